@@ -1,0 +1,1 @@
+"""Dots: reading, checking, neighbours and stimulus generators."""

@@ -1,0 +1,1 @@
+"""The engines, the routes that choose among them, and their results."""

@@ -1,0 +1,115 @@
+"""What the samplers share: seeds, weights, resampling, and an evidence with its error from independent chains."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from gestaltzoo.displays.checks import InputError, whole_number
+from gestaltzoo.displays.dots import Floats, Ints
+
+type Seed = int | np.random.Generator | None
+
+FEWEST_CHAINS = 8
+LARGEST_SE = 0.5
+MOST_GROWTH = 8  # the factor by which the particles may grow to reach a target error
+
+
+def as_seed(random_seed: Seed) -> int:
+    """The integer that a result records, and that repeats it."""
+    if random_seed is None or isinstance(random_seed, np.random.Generator):
+        return int(np.random.default_rng(random_seed).integers(2**32))
+    return whole_number("random_seed", random_seed, 0)
+
+
+def available_cores(cores: int | None) -> int:
+    """`cores`, or by default as many as this process may use."""
+    if cores is not None:
+        return whole_number("cores", cores)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_chains[Task, Outcome](run: Callable[[Task], Outcome], tasks: Sequence[Task], cores: int | None) -> list[Outcome]:
+    """Run tasks on threads. Each has a generator of its own, so the number of cores never changes a result."""
+    workers = min(available_cores(cores), len(tasks))
+    if workers <= 1:
+        return [run(task) for task in tasks]
+    pool = ThreadPoolExecutor(workers)
+    try:
+        return list(pool.map(run, tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def reweight(gain: Floats, rise: float) -> tuple[Floats, Floats]:
+    """For log weights `rise`·`gain` (chains, n): the normalised weights, and each chain's step in log evidence."""
+    log_weights = rise * gain
+    top = log_weights.max(axis=1, keepdims=True)
+    if not np.isfinite(top).all():
+        raise InputError(
+            f"None of a chain's {gain.shape[1]} particles has a likelihood above zero; "
+            "check that the model can produce its data, or use more particles."
+        )
+    weights = np.exp(log_weights - top)
+    totals = weights.sum(axis=1, keepdims=True)
+    return weights / totals, (top + np.log(totals / gain.shape[1]))[:, 0]
+
+
+def effective_share(weights: Floats) -> Floats:
+    """The effective sample size of weights (..., n), as a share of n."""
+    return np.asarray(weights.sum(axis=-1) ** 2 / np.square(weights).sum(axis=-1) / weights.shape[-1])
+
+
+def resample(weights: Floats, n: int, rng: np.random.Generator) -> Ints:
+    """Stratified draws of `n` particles within each chain of weights (chains, m), as rows of the flat particles."""
+    rows = []
+    for chain, cumulative in enumerate(np.cumsum(weights, axis=1)):
+        chances = (np.arange(n) + rng.random(n)) / n * cumulative[-1]
+        rows.append(chain * len(cumulative) + np.searchsorted(cumulative[:-1], chances, side="right"))
+    return np.concatenate(rows)
+
+
+class Estimate(NamedTuple):
+    """A log evidence, its standard error, and the reasons, if any, not to trust that error."""
+
+    log_evidence: float
+    se: float
+    doubts: tuple[str, ...]
+
+
+def pool_chains(log_evidences: Floats) -> Estimate:
+    """The log of the mean of independent, unbiased estimates (chains,), with the jackknife's error.
+
+    The error is widened by Student's t, so that two of them hold the truth 95% of the time however few the chains.
+    """
+    n = len(log_evidences)
+    weights, (log_evidence,) = reweight(log_evidences[None], 1.0)
+    se = math.nan
+    if n > 1:
+        without_one = np.logaddexp.reduce(np.where(np.eye(n, dtype=bool), -np.inf, log_evidences), axis=1)
+        from scipy.special import stdtrit
+
+        se = float(without_one.std() * math.sqrt(n - 1) * stdtrit(n - 1, 0.97725) / 2)
+    doubts = []
+    if n < FEWEST_CHAINS:
+        doubts.append(f"{n} chains are too few to estimate the error; use at least {FEWEST_CHAINS}.")
+    elif se > LARGEST_SE or effective_share(weights)[0] < 0.4:
+        doubts.append("A few chains carry most of the evidence, so the error is itself uncertain; use more particles.")
+    return Estimate(float(log_evidence), se, tuple(doubts))
+
+
+def until_precise[Run](
+    attempt: Callable[[int], tuple[Estimate, Run]], particles: int, target_se: float
+) -> tuple[Estimate, Run, int]:
+    """Attempt with `particles`, and once more with enough of them if the error is above target.
+
+    The first attempt then only sizes the second: keeping the better of the two would be a bias.
+    """
+    estimate, run = attempt(particles)
+    if estimate.se > target_se:
+        particles = math.ceil(particles * min(1.5 * (estimate.se / target_se) ** 2, MOST_GROWTH))
+        estimate, run = attempt(particles)
+    return estimate, run, particles

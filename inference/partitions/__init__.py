@@ -1,0 +1,1 @@
+"""SMC over groupings, with the objects' parameters integrated out."""

@@ -1,0 +1,175 @@
+"""What every result has, and the results of `evidence` and `count`."""
+
+from __future__ import annotations
+
+import html
+import math
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gestaltzoo.displays.dots import Floats
+from gestaltzoo.inference.tables import Section, Table, as_text, probability, with_error
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+LIBRARIES = ("gestaltzoo", "numpy", "scipy", "numba", "pytensor", "pymc", "arviz")
+
+
+def recorded(**settings: Any) -> dict[str, Any]:
+    """The settings of a run, with the versions of the libraries in use."""
+    versions = {name: getattr(sys.modules[name], "__version__", "") for name in LIBRARIES if name in sys.modules}
+    return {**settings, "versions": versions}
+
+
+def by_k(values: Floats, name: str = "p_k") -> xr.DataArray:
+    """Values indexed by `k`, from 1."""
+    import xarray as xr
+
+    return xr.DataArray(values, coords={"k": np.arange(1, len(values) + 1)}, dims="k", name=name)
+
+
+def plain(value: Any) -> Any:
+    """The same data in JSON's types. A number that is not finite becomes None."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(ABC):
+    """`settings` records the seed, the priors and the versions. `notes` says what to be wary of."""
+
+    settings: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def sections(self) -> list[Section]:
+        """The sentences and tables that show this result."""
+
+    @abstractmethod
+    def _summary(self) -> dict[str, Any]:
+        """The numbers that `to_dict` gives."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The main numbers, the notes and the settings, ready for `json.dumps`."""
+        return dict(plain({**self._summary(), "notes": self.notes, "settings": self.settings}))
+
+    def __repr__(self) -> str:
+        return as_text([*self.sections(), *(f"Note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Evidence(Result):
+    """A marginal likelihood.
+
+    Attributes
+    ----------
+    log_evidence
+        In nats. It is a density in the display's units, so it can be positive.
+    se
+        Its standard error: 0 if exact, and NaN for an approximation that has no estimate of its error.
+    method
+        The route that gave it.
+    reliable
+        Whether `se` can be trusted to cover the error. It is false for BIC and BHC, which have none.
+    """
+
+    log_evidence: float
+    se: float
+    method: str
+    reliable: bool
+    trace: Callable[[], xr.DataTree] | None = None
+
+    @cached_property
+    def idata(self) -> xr.DataTree | None:
+        """The posterior for ArviZ, if it was sampled."""
+        return self.trace() if self.trace else None
+
+    def sections(self) -> list[Section]:
+        text = f"Log evidence {with_error(self.log_evidence, self.se)} nats, by {self.method}"
+        text += f", for {self.settings['objects']}." if "objects" in self.settings else "."
+        if self.log_evidence > 0:
+            text += " It is positive because it is a density: the data are packed tightly for their units."
+        return [text]
+
+    def _summary(self) -> dict[str, Any]:
+        return {"log_evidence": self.log_evidence, "se": self.se, "method": self.method, "reliable": self.reliable}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Count(Result):
+    """How many components a display has, under a uniform prior on K = 1..k_max (Froyen 2014, Eq. 2.2).
+
+    Attributes
+    ----------
+    evidences
+        The `Evidence` of each K. `log_evidence` and `se` give their numbers, indexed by `k`.
+    """
+
+    evidences: tuple[Evidence, ...]
+    method: str
+
+    @property
+    def log_evidences(self) -> Floats:
+        return np.array([evidence.log_evidence for evidence in self.evidences])
+
+    @property
+    def errors(self) -> Floats:
+        return np.array([evidence.se for evidence in self.evidences])
+
+    @property
+    def probabilities(self) -> Floats:
+        """`p_k` as a plain array."""
+        return np.asarray(np.exp(self.log_evidences - np.logaddexp.reduce(self.log_evidences)))
+
+    @property
+    def p_k(self) -> xr.DataArray:
+        """p(K | D), indexed by `k` from 1."""
+        return by_k(self.probabilities)
+
+    @property
+    def log_evidence(self) -> xr.DataArray:
+        return by_k(self.log_evidences, "log_evidence")
+
+    @property
+    def se(self) -> xr.DataArray:
+        return by_k(self.errors, "se")
+
+    @property
+    def k(self) -> int:
+        """The most probable number of components."""
+        return int(self.log_evidences.argmax()) + 1
+
+    @property
+    def reliable(self) -> bool:
+        """Whether every K's evidence is reliable, leaving aside any that is over 20 nats behind."""
+        best = self.log_evidences.max()
+        return all(evidence.reliable or evidence.log_evidence < best - 20 for evidence in self.evidences)
+
+    def sections(self) -> list[Section]:
+        rows = [
+            (str(k), with_error(evidence.log_evidence, evidence.se), probability(p))
+            for k, (evidence, p) in enumerate(zip(self.evidences, self.probabilities, strict=True), start=1)
+        ]
+        title = f"K = {self.k} is the most probable of 1 to {len(rows)}, by {self.method}."
+        return [Table(title, ("K", "log evidence", "p(K)"), rows), f"Objects: {self.settings['objects']}"]
+
+    def _summary(self) -> dict[str, Any]:
+        return {
+            "k": self.k, "p_k": self.probabilities, "log_evidence": self.log_evidences, "se": self.errors,
+            "method": self.method, "reliable": self.reliable,
+        }  # fmt: skip

@@ -1,0 +1,134 @@
+"""`evidence` and `count`."""
+
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from gestaltzoo.displays.checks import InputError, one_of
+from gestaltzoo.inference.limits import EXACT_LIMIT, PYTHON_EXACT
+from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.results import Count, Evidence
+from gestaltzoo.inference.routes.components import (
+    BOUND_NOTE,
+    FLOOR_NOTE,
+    OPTIONS,
+    Run,
+    by_method,
+    closed_form,
+    from_fit,
+    on_model,
+)
+from gestaltzoo.inference.tree import ALPHA, Tree
+from gestaltzoo.models.contract import ObjectClass
+
+METHODS = ("auto", *OPTIONS)
+USUAL_K_MAX = 3
+LARGEST_DEFAULT_K_MAX = 20
+
+
+def evidence(
+    dots: ArrayLike,
+    objects: ObjectClass | None = None,
+    *,
+    k: int | None = None,
+    labels: ArrayLike | None = None,
+    method: str = "auto",
+    random_seed: Seed = None,
+    progressbar: bool = True,
+    cores: int | None = None,
+    **options: Any,
+) -> Evidence:
+    """log p(D | K components) with Dirichlet(1) weights, log p(D | grouping), or with neither, that of one object.
+
+    Parameters
+    ----------
+    dots
+        An (N, 2) array, a DataFrame or what `read` returns.
+    objects
+        The object class. By default `Elliptical()`.
+    k, labels
+        A number of components, which may be empty; or one label a dot.
+    method
+        "exact", "smc", "bic" or "bhc". "auto" is exact where that is feasible, and SMC otherwise.
+    options
+        For "smc", those of `gz.smc`, and `collapsed=True` to sample groupings rather than the PyMC model. For "bic",
+        `starts` and `floor=False`. For "bhc", `alpha` and `neighbors`.
+    """
+    problem, run = Problem.of(dots, objects), Run(as_seed(random_seed), progressbar, cores, options)
+    hypothesis = problem.hypothesis(k, labels)
+    if one_of("method", method, METHODS) == "auto":
+        method = "exact" if not isinstance(hypothesis, int) or _can_sum(problem) else "smc"
+        run = replace(run, options={}) if method == "exact" else run
+    if labels is None or isinstance(hypothesis, int):
+        return by_method(problem, method, [k or 1], run)[0]
+
+    run.check(method, [name for name in OPTIONS[method] if name not in ("collapsed", "starts")])
+    if method == "bhc":
+        raise InputError("A given grouping needs no tree; use method 'exact'.")
+    if method == "bic":
+        from gestaltzoo.inference.bic import Frame
+
+        frame = Frame(problem.points, problem.objects, options.get("floor", True))
+        return from_fit(problem, frame.fit_groups(problem.points, hypothesis), run)
+    return closed_form(problem, hypothesis) if method == "exact" else on_model(problem, hypothesis, run)
+
+
+def count(
+    dots: ArrayLike,
+    objects: ObjectClass | None = None,
+    k_max: int | None = None,
+    *,
+    method: str = "auto",
+    random_seed: Seed = None,
+    progressbar: bool = True,
+    cores: int | None = None,
+    **options: Any,
+) -> Count:
+    """The posterior over the number of components, with a uniform prior on 1..k_max.
+
+    Without `k_max`, the range is 1..3, unless a larger K is more probable: it then ends one past that K. Past the
+    exact limit, "auto" is SMC over groupings (`collapsed=True`), which needs no PyMC model. The other arguments are
+    those of `evidence`.
+    """
+    problem, run = Problem.of(dots, objects), Run(as_seed(random_seed), progressbar, cores, options)
+    if one_of("method", method, METHODS) == "auto":
+        run.check("auto", OPTIONS["smc"])
+        method = "exact" if _can_sum(problem) else "smc"
+        collapsed = {"collapsed": not problem.scorer.needs_members}
+        run = replace(run, options={} if method == "exact" else collapsed | options)
+    if k_max is not None:
+        return as_count(problem, method, by_method(problem, method, range(1, problem.components(k_max, "k_max") + 1), run))
+
+    limit = min(problem.n, LARGEST_DEFAULT_K_MAX)
+    found: list[Evidence] = []
+    best = _tree_count(problem, limit)
+    while len(found) < (reach := min(max(best + 1, USUAL_K_MAX), limit)):
+        found += by_method(problem, method, range(len(found) + 1, reach + 1), run)
+        best = max(range(len(found)), key=lambda i: found[i].log_evidence) + 1
+    result = as_count(problem, method, found[: USUAL_K_MAX if best <= USUAL_K_MAX else best + 1])
+    if best == LARGEST_DEFAULT_K_MAX < problem.n:
+        return replace(result, notes=(*result.notes, f"K = {best} is the largest tried; raise k_max, or use group."))
+    return result
+
+
+def as_count(problem: Problem, method: str, evidences: list[Evidence]) -> Count:
+    """The evidences of K = 1, 2, ... as one result."""
+    floored = [str(k) for k, each in enumerate(evidences, start=1) if each.settings.get("floor_binds")]
+    notes = [f"{FLOOR_NOTE} at K = {', '.join(floored)}."] if floored else [BOUND_NOTE] * (method == "bhc")
+    if method == "smc":
+        notes += [f"At K = {k}: {note}" for k, each in enumerate(evidences, start=1) for note in each.notes]
+    shared = ("random_seed", *OPTIONS[method])
+    settings = {name: value for name, value in evidences[-1].settings.items() if name in shared and name != "particles"}
+    return Count(evidences=tuple(evidences), method=method, notes=tuple(notes), settings=problem.settings(**settings))
+
+
+def _can_sum(problem: Problem) -> bool:
+    return problem.n <= (PYTHON_EXACT if problem.scorer.needs_members else EXACT_LIMIT)
+
+
+def _tree_count(problem: Problem, limit: int) -> int:
+    """The greedy tree's count. It shows how far to look when the evidence falls with K before it rises."""
+    neighbors = "all" if problem.n <= 500 and not problem.scorer.needs_members else "delaunay"
+    return int(Tree.build(problem.points, problem.objects, ALPHA, neighbors).component_evidences(limit).argmax()) + 1

@@ -1,0 +1,1 @@
+"""Sequential Monte Carlo on any continuous PyMC model."""

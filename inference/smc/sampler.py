@@ -1,0 +1,103 @@
+"""The evidence of a PyMC model, with a standard error."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pymc as pm
+
+from gestaltzoo.displays.checks import number_above, whole_number
+from gestaltzoo.displays.dots import Floats
+from gestaltzoo.inference.montecarlo import Estimate, Seed, as_seed, pool_chains, run_chains, until_precise
+from gestaltzoo.inference.progress import Tick, progress
+from gestaltzoo.inference.results import Evidence, recorded
+from gestaltzoo.inference.smc.density import Density, likelihood_terms
+from gestaltzoo.inference.smc.planning import make_plan
+from gestaltzoo.inference.smc.tempering import Chains, Plan, StageReport
+from gestaltzoo.inference.smc.trace import Trace
+
+CHAINS_IN_BATCH = 8
+SHORTFALL = 1.0  # nats, beyond the error, by which the chains may fall short of an exploratory run
+
+
+def smc(
+    model: pm.Model | None = None,
+    *,
+    draws: int = 250,
+    chains: int = 32,
+    particles: int = 1024,
+    target_se: float = 0.08,
+    potentials: str | None = None,
+    random_seed: Seed = None,
+    progressbar: bool = True,
+    cores: int | None = None,
+) -> Evidence:
+    """Estimate the evidence of any continuous PyMC model with proper priors.
+
+    Parameters
+    ----------
+    model
+        By default, the model of the enclosing `with` block.
+    draws
+        Posterior draws kept from each chain.
+    chains
+        Independent chains. The evidence is the log of their mean, and its error comes from their spread.
+    particles
+        Particles in each chain, and at least `draws`.
+    target_se
+        If the error comes out above this many nats, the chains run once more with up to 8 times the particles.
+    potentials
+        What the model's `pm.Potential`s are part of: "likelihood", or "prior", which is then normalised.
+    """
+    model = pm.modelcontext(model) if model is None else model
+    draws, chains = whole_number("draws", draws), whole_number("chains", chains)
+    particles, target_se = max(whole_number("particles", particles, 16), draws), number_above("target_se", target_se, 0)
+    seed, terms = as_seed(random_seed), likelihood_terms(model, potentials)
+    rng = np.random.default_rng(seed)
+
+    def estimate(likelihood: list[str]) -> Evidence:
+        with progress("SMC (a new kind of model compiles first)", progressbar) as tick:
+            density = Density(model, likelihood, rng)
+            plan = make_plan(density, rng, tick)
+            attempt = partial(_follow, plan, chains, draws, rng, cores, tick)
+            pooled, (positions, stages), n = until_precise(attempt, particles, target_se)
+        doubts = [*plan.doubts, *pooled.doubts]
+        if plan.at_least > pooled.log_evidence + 3 * pooled.se + SHORTFALL:
+            doubts.append("An exploratory run found more evidence than the chains did; use more particles.")
+        start = "prior" if plan.path.start is None else "reference"
+        settings = recorded(random_seed=seed, chains=chains, particles=n, start=start, stages=len(plan.stages))
+        return Evidence(
+            log_evidence=pooled.log_evidence, se=pooled.se, method="smc", reliable=not doubts, notes=tuple(doubts),
+            settings=settings, trace=Trace(density, positions, stages),
+        )  # fmt: skip
+
+    result = estimate(terms)
+    if potentials != "prior" or not model.potentials:
+        return result
+    normaliser = estimate([potential.name for potential in model.potentials])
+    return replace(
+        result,
+        log_evidence=result.log_evidence - normaliser.log_evidence,
+        se=math.hypot(result.se, normaliser.se),
+        reliable=result.reliable and normaliser.reliable,
+        notes=result.notes + normaliser.notes,
+    )
+
+
+def _follow(
+    plan: Plan, chains: int, draws: int, rng: np.random.Generator, cores: int | None, tick: Tick, particles: int
+) -> tuple[Estimate, tuple[Floats, StageReport]]:
+    """Run the chains in batches. Returns their estimate, draws (chains, draws, dim) and reports (chains, stages)."""
+
+    def run(task: tuple[int, np.random.Generator]) -> tuple[Floats, Floats]:
+        batch, reports = Chains(plan, task[0], particles, task[1]), []
+        for report in batch.run():
+            reports.append(report)
+            tick()
+        return batch.draws(draws), np.array(reports)
+
+    sizes = [min(CHAINS_IN_BATCH, chains - start) for start in range(0, chains, CHAINS_IN_BATCH)]
+    positions, reports = zip(*run_chains(run, list(zip(sizes, rng.spawn(len(sizes)), strict=True)), cores), strict=True)
+    stages = StageReport(*np.concatenate(reports, axis=2).transpose(1, 2, 0))
+    return pool_chains(stages.log_marginal_likelihood[:, -1]), (np.concatenate(positions), stages)

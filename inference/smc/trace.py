@@ -1,0 +1,51 @@
+"""Particles turned into a DataTree for ArviZ."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from gestaltzoo.displays.dots import Floats
+from gestaltzoo.inference.smc.density import Density, observed_values
+from gestaltzoo.inference.smc.graphs import BatchFunction
+from gestaltzoo.inference.smc.tempering import StageReport
+
+
+class Trace:
+    """The draws of a run. It notes the model's data at once, and evaluates nothing until it is called."""
+
+    def __init__(self, density: Density, particles: Floats, stages: StageReport) -> None:
+        """`particles` is (chains, draws, dim), and each field of `stages` is (chains, stages)."""
+        model = density.model
+        self.density, self.particles, self.stages = density, particles, stages
+        variables = model.free_RVs + model.deterministics
+        self.names = [variable.name for variable in variables]
+        self.values = BatchFunction(density.value_vars, model.replace_rvs_by_values(variables), compiled=False)
+        self.observed = {variable.name: observed_values(model, variable).copy() for variable in model.observed_RVs}
+        self.dims, self.coords = dict(model.named_vars_to_dims), dict(model.coords)
+
+    def __call__(self) -> xr.DataTree:
+        flat = self.particles.reshape(-1, self.particles.shape[-1])
+        prior, terms = self.density.terms(flat)
+        posterior = dict(zip(self.names, self.values(*self.density.values(flat)), strict=True))
+        likelihood = dict(zip(self.observed, terms, strict=False))
+        total = sum(term.reshape(len(flat), -1).sum(axis=1) for term in terms)
+        return xr.DataTree.from_dict({
+            "posterior": self._dataset(posterior, sampled=True),
+            "log_likelihood": self._dataset(likelihood, sampled=True),
+            "observed_data": self._dataset(self.observed, sampled=False),
+            "sample_stats": self._dataset({"lp": prior + total}, sampled=True).assign(
+                {name: (("chain", "stage"), values) for name, values in self.stages._asdict().items()}
+            ),
+        })
+
+    def _dataset(self, arrays: dict[str, Floats], *, sampled: bool) -> xr.Dataset:
+        leading = dict(zip(("chain", "draw"), self.particles.shape[:2], strict=True)) if sampled else {}
+        variables: dict[str, Any] = {}
+        for name, values in arrays.items():
+            shape, named = values.shape[sampled:], self.dims.get(name, ())
+            dims = [(named[i] if i < len(named) else None) or f"{name}_dim_{i}" for i in range(len(shape))]
+            variables[name] = ((*leading, *dims), values.reshape(*leading.values(), *shape) if sampled else values)
+        dataset = xr.Dataset(variables)
+        given = {dim: np.array(self.coords[dim]) for dim in dataset.dims if self.coords.get(dim) is not None}
+        return dataset.assign_coords({dim: np.arange(size) for dim, size in dataset.sizes.items()} | given)

@@ -1,0 +1,1 @@
+"""Object classes, each a PyMC model with a fast score, and the priors on groupings."""

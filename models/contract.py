@@ -1,0 +1,76 @@
+"""What an object class is."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from gestaltzoo.displays.dots import Floats, Ints
+
+if TYPE_CHECKING:
+    from gestaltzoo.models.scores import Scorer
+
+type Tensor = Any
+"""A PyTensor variable."""
+
+
+class ObjectClass(ABC):
+    """How one group of dots comes about.
+
+    A class states this twice, and the two statements share no numerical code, so that each tests the other:
+
+    - as a PyMC model: `prior`, `logp` and `random`;
+    - as a fast score, with the parameters integrated out: `log_marginal`, and `scorer` if it is compiled.
+
+    The engines know nothing else about a class.
+    """
+
+    covariance: ClassVar[Literal["circular", "elliptical"] | None] = None
+    """The kind of Gaussian that EM fits for BIC, or None if the objects are not Gaussian."""
+
+    @property
+    def name(self) -> str:
+        """What tables call this class."""
+        return type(self).__name__.lower()
+
+    def resolve(self, points: Floats) -> Self:
+        """A copy in which every argument that was left out follows the whole display, (N, 2).
+
+        It is called once, so every hypothesis about a display has the same prior. The other methods are called on
+        what it returns.
+        """
+        return self
+
+    @abstractmethod
+    def prior(self) -> dict[str, Tensor]:
+        """Declare proper priors in the current PyMC model, and return the objects' parameters by name.
+
+        Each variable and parameter has "object" as its first dimension, and the objects are independent.
+        Hyperparameters held in `pm.Data` can change without another compilation.
+        """
+
+    @abstractmethod
+    def logp(self, dots: Tensor, /, *args: Any, **parameters: Any) -> Tensor:
+        """The normalised log density (...) of dots (..., 2), given parameters whose leading axes broadcast."""
+
+    @abstractmethod
+    def random(self, rng: np.random.Generator, /, *args: Any, **parameters: Any) -> Floats:
+        """One dot (n, 2) from each of n objects, whose parameters are NumPy arrays (n, ...)."""
+
+    @abstractmethod
+    def log_marginal(self, points: Floats) -> float:
+        """log p(dots | one object) for a group (n, 2), in nats. It depends on the set of dots alone."""
+
+    def scorer(self, points: Floats) -> Scorer:
+        """The fast score bound to a display (N, 2). A class overrides this to run at compiled speed."""
+        from gestaltzoo.models.scores import python_scorer
+
+        return python_scorer(self.log_marginal, points)
+
+    def neighbors(self, points: Floats) -> Ints:
+        """The pairs of dots (E, 2) across which the greedy tree may merge. `points` is in canonical order."""
+        from gestaltzoo.displays.neighbors import delaunay_edges
+
+        return delaunay_edges(points)
