@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.columns import find_columns
+from gestaltzoo.displays.columns import find_roles
 
 type Floats = NDArray[np.float64]
-type Ints = NDArray[np.int64]
+type Ints = NDArray[np.signedinteger[Any]]
+type Flags = NDArray[np.bool_]
 
 LARGEST = 1e100  # squared coordinates, and the inverse of a squared size, must stay finite
 
@@ -40,9 +41,12 @@ def as_points(dots: ArrayLike) -> Floats:
     if isinstance(dots, str | PathLike):
         raise InputError(f"Dots must be coordinates, not a file name: use gz.read({str(dots)!r}).")
     pandas = sys.modules.get("pandas")  # nobody holds a DataFrame without having imported pandas
-    if pandas is not None and isinstance(dots, pandas.DataFrame):
+    if pandas is not None and isinstance(dots, pandas.DataFrame) and not dots.empty:
         columns = [dots.iloc[:, i].tolist() for i in range(dots.shape[1])]
-        dots = dots.iloc[:, list(find_columns([str(name) for name in dots.columns], columns))]
+        x, y, keys = find_roles([str(name) for name in dots.columns], columns)
+        if keys:
+            raise InputError(f"Column {dots.columns[keys[0]]!r} varies, so the table holds several displays; give one.")
+        dots = dots.iloc[:, [x, y]]
     try:
         if np.iscomplexobj(dots):
             raise TypeError("they are complex")

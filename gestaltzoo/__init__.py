@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gestaltzoo.displays.dots import Display as Display
     from gestaltzoo.displays.reading import example as example
     from gestaltzoo.displays.reading import read as read
+    from gestaltzoo.displays.reading import read_many as read_many
     from gestaltzoo.displays.stimuli import blobs as blobs
     from gestaltzoo.inference.grouping import Grouping as Grouping
     from gestaltzoo.inference.problem import model as model
@@ -34,7 +35,7 @@ _MODULES = {
     "comparisons.validation": ("Validation", "validate"),
     "displays.checks": ("InputError",),
     "displays.dots": ("Display",),
-    "displays.reading": ("example", "read"),
+    "displays.reading": ("example", "read", "read_many"),
     "displays.stimuli": ("blobs",),
     "inference.grouping": ("Grouping",),
     "inference.problem": ("model",),

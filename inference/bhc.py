@@ -98,7 +98,7 @@ def merge_greedily(
                 joint = score(both, np.concatenate((members[a], members[b])) if needs_members else union, constants)
                 cost, n_scored = weights[a] + weights[b] - by_size[int(both[0])] - joint, n_scored + 1
                 if cost < best[0] or best[2] == a or (cost == best[0] and b < best[2]):
-                    best = (cost, a, b, joint)
+                    best = (cost, a, int(b), joint)
         if best[2] != a:
             heapq.heappush(heap, best)
     return children, scores, n_scored

@@ -33,7 +33,9 @@ class Frame:
 
     def __init__(self, points: Floats, objects: ObjectClass, floor: bool) -> None:
         if objects.covariance is None:
-            raise InputError(f"BIC is defined for circular and elliptical objects, not {objects.name}; use method='smc'.")
+            raise InputError(
+                f"BIC is defined for circular and elliptical objects, not {objects.name}; use method='smc'."
+            )
         self.circular = objects.covariance == "circular"
         self.floor = 1 / len(points) if floor else COLLAPSED
         self.center, self.size = center_and_size(points)

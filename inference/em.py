@@ -146,7 +146,9 @@ def _start(dots: Floats, shape: Floats, index: int, chances: Floats, smaller: Fl
 
 
 @jit()
-def _climb(dots: Floats, mixture: Floats, circular: bool, floor: float, steps: int, shares: Floats, work: Floats) -> float:
+def _climb(
+    dots: Floats, mixture: Floats, circular: bool, floor: float, steps: int, shares: Floats, work: Floats
+) -> float:
     """Improve `mixture` in place, and return its log likelihood: -inf if it collapses with the floor off."""
     reached = _expect(dots, mixture, shares, work)
     for _ in range(steps):
@@ -175,7 +177,7 @@ def fit_mixtures(
         mixtures, reached = np.empty((len(racing), k, 6)), np.empty(len(racing))
         for i in racing:
             if k > 1:
-                _start(dots, shape, i, chances[(i - 2 * (k - 1)) % len(chances)], smaller, shares)
+                _start(dots, shape, int(i), chances[(i - 2 * (k - 1)) % len(chances)], smaller, shares)
             _maximise(dots, shares, circular, floor, mixtures[i])
         for steps, thinning in ROUNDS:
             for i in racing:

@@ -79,5 +79,9 @@ class Grouping(Evidence):
         summary = {"labels": self.labels, "p_k": self.probabilities, **super()._summary()}
         if self.tree is not None:
             tree = self.tree
-            summary["tree"] = {"linkage": tree.linkage, "merge_probabilities": tree.merge_probabilities, "cut": tree.cut}
+            summary["tree"] = {
+                "linkage": tree.linkage,
+                "merge_probabilities": tree.merge_probabilities,
+                "cut": tree.cut,
+            }
         return summary

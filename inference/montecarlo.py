@@ -32,7 +32,9 @@ def available_cores(cores: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def run_chains[Task, Outcome](run: Callable[[Task], Outcome], tasks: Sequence[Task], cores: int | None) -> list[Outcome]:
+def run_chains[Task, Outcome](
+    run: Callable[[Task], Outcome], tasks: Sequence[Task], cores: int | None
+) -> list[Outcome]:
     """Run tasks on threads. Each has a generator of its own, so the number of cores never changes a result."""
     workers = min(available_cores(cores), len(tasks))
     if workers <= 1:

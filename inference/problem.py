@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, whole_number
 from gestaltzoo.displays.dots import Floats, Ints, as_labels, as_points, canonical_order
-from gestaltzoo.inference.limits import EXACT_LIMIT
+from gestaltzoo.inference.limits import EXACT_LIMIT, PYTHON_EXACT
 from gestaltzoo.inference.results import recorded
+from gestaltzoo.models.concentration import Concentration
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.elliptical import Elliptical
 from gestaltzoo.models.scores import Scorer
@@ -57,7 +58,7 @@ class Problem:
 
     def settings(self, **others: Any) -> dict[str, Any]:
         """What a result about this display records."""
-        return recorded(objects=repr(self.objects), n_dots=self.n, **others)
+        return recorded(**{"objects": repr(self.objects), "n_dots": self.n, **others})
 
     def components(self, k: object, name: str = "k") -> int:
         """Check a number of components."""
@@ -73,6 +74,11 @@ class Problem:
         if k is not None and self.components(k) > 1:
             return int(k)
         return np.zeros(self.n, dtype=np.int64) if labels is None else as_labels(labels, self.n)
+
+    @property
+    def exact_limit(self) -> int:
+        """The most dots for which the exact sum is used without being asked for."""
+        return PYTHON_EXACT if self.scorer.needs_members else EXACT_LIMIT
 
     def require_exact(self) -> None:
         """Refuse a display that is too large to sum over."""
@@ -92,11 +98,26 @@ class Problem:
 
 
 def model(
-    dots: ArrayLike, objects: ObjectClass | None = None, *, k: int | None = None, labels: ArrayLike | None = None
+    dots: ArrayLike,
+    objects: ObjectClass | None = None,
+    *,
+    k: int | None = None,
+    labels: ArrayLike | None = None,
+    alpha: Any = None,
+    truncation: int | None = None,
 ) -> pm.Model:
-    """The PyMC model of a mixture of `k` objects, of a given grouping, or with neither, of one object.
+    """The PyMC model of a grouping hypothesis. Its observed variable is "dots", with one log likelihood a dot.
 
-    Its observed variable is "dots", with one log likelihood a dot.
+    Give `k` for a mixture of that many objects, `labels` for a given grouping, or none of them for one object. Give
+    `alpha`, a value or a prior, for the Dirichlet-process mixture, cut off at `truncation` objects: the model's
+    `truncation_error` is then the prior probability that some dot lies past the cut, by default below 0.005.
     """
     problem = Problem.of(dots, objects)
-    return problem.model(problem.hypothesis(k, labels))
+    if alpha is None and truncation is None:
+        return problem.model(problem.hypothesis(k, labels))
+    if alpha is None or k is not None or labels is not None:
+        raise InputError("Give just one of k, labels and alpha; truncation goes with alpha.")
+    from gestaltzoo.models.hypotheses import stick_breaking_model
+
+    cut = None if truncation is None else whole_number("truncation", truncation, 2)
+    return stick_breaking_model(problem.points, problem.objects, Concentration.of(alpha), cut)

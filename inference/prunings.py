@@ -5,9 +5,8 @@ dot once. `f` is each node's log weight as a group.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.dots import Flags, Floats, Ints
 from gestaltzoo.models.jit import jit
 
 NEGLIGIBLE = 1e-30
@@ -34,7 +33,7 @@ def subtree_weights(children: Ints, f: Floats, maximise: bool) -> Floats:
 
 
 @jit()
-def prune(children: Ints, whole: NDArray[np.bool_]) -> Ints:
+def prune(children: Ints, whole: Flags) -> Ints:
     """For each dot, its highest ancestor that is marked `whole`, or else the dot itself."""
     n = len(children) + 1
     owners = np.arange(2 * n - 1)
@@ -81,7 +80,7 @@ def weights_by_count(children: Ints, f: Floats, most: int) -> Floats:
             for k in range(most - 1 - j):
                 term = table[children[i, 0], j] + table[children[i, 1], k]
                 table[n + i, j + k + 1] = np.logaddexp(table[n + i, j + k + 1], term)
-    return table[-1]
+    return np.asarray(table[-1])
 
 
 @jit()

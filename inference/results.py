@@ -61,12 +61,19 @@ class Result(ABC):
     def _summary(self) -> dict[str, Any]:
         """The numbers that `to_dict` gives."""
 
+    @property
+    def verdict(self) -> str:
+        """The conclusion in a sentence or two, if the result has one."""
+        return ""
+
     def to_dict(self) -> dict[str, Any]:
         """The main numbers, the notes and the settings, ready for `json.dumps`."""
-        return dict(plain({**self._summary(), "notes": self.notes, "settings": self.settings}))
+        verdict = {"verdict": self.verdict} if self.verdict else {}
+        return dict(plain({**verdict, **self._summary(), "notes": self.notes, "settings": self.settings}))
 
     def __repr__(self) -> str:
-        return as_text([*self.sections(), *(f"Note: {note}" for note in self.notes)])
+        verdict = [f"Verdict: {self.verdict}"] if self.verdict else []
+        return as_text([*self.sections(), *(f"Note: {note}" for note in self.notes), *verdict])
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>"

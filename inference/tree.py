@@ -131,7 +131,9 @@ class Tree:
     def slice_log_joints(self) -> Floats:
         """(N,): log p(D, grouping | alpha) of the slices with 1..N groups (Eq. 3.7)."""
         gains = self._f[self.n_dots :] - self._f[self.children].sum(axis=1)
-        return np.cumsum(np.concatenate(([self._f[-1]], -gains[::-1]))) - log_rising(self.alpha, self.n_dots)[-1]
+        return np.asarray(
+            np.cumsum(np.concatenate(([self._f[-1]], -gains[::-1]))) - log_rising(self.alpha, self.n_dots)[-1]
+        )
 
     @property
     def slice_probabilities(self) -> Floats:
@@ -157,4 +159,6 @@ class Tree:
     def draw(self, n_draws: int, rng: np.random.Generator) -> Ints:
         """Independent groupings (n_draws, N) from the tree-consistent posterior."""
         merge = np.exp(self._f - self._weights)
-        return np.array([renumber(prunings.prune(self.children, rng.random(len(merge)) < merge)) for _ in range(n_draws)])
+        return np.array(
+            [renumber(prunings.prune(self.children, rng.random(len(merge)) < merge)) for _ in range(n_draws)]
+        )

@@ -42,7 +42,9 @@ def finite_mixture(n_dots: int, k: int) -> GroupingPrior:
 
 def component_evidences(by_groups: Floats, n_dots: int) -> Floats:
     """log p(D | K components) for K = 1..J, from log Σ Π n!·p(group) over the groupings with j = 1..J groups."""
-    return np.array([
-        np.logaddexp.reduce(finite_mixture(n_dots, k).by_count[1 : k + 1] + by_groups[:k])
-        for k in range(1, len(by_groups) + 1)
-    ])
+    return np.array(
+        [
+            np.logaddexp.reduce(finite_mixture(n_dots, k).by_count[1 : k + 1] + by_groups[:k])
+            for k in range(1, len(by_groups) + 1)
+        ]
+    )

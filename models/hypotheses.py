@@ -1,13 +1,19 @@
 """Grouping hypotheses as PyMC models, written once for every object class."""
 
+import itertools
 from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
+from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.models.concentration import Concentration
 from gestaltzoo.models.contract import ObjectClass, Tensor
+
+TRUNCATION_ERROR = 0.005
+MOST_STICKS = 60
 
 
 def labelled_model(points: Floats, objects: ObjectClass, labels: Ints) -> pm.Model:
@@ -37,6 +43,31 @@ def mixture_model(points: Floats, objects: ObjectClass, k: int) -> pm.Model:
     return model
 
 
+def stick_breaking_model(
+    points: Floats, objects: ObjectClass, alpha: Concentration, truncation: int | None
+) -> pm.Model:
+    """The Dirichlet-process mixture (Sethuraman 1994), cut off at `truncation` objects.
+
+    The last object takes the rest of the stick. The model's `truncation_error` is the prior probability that any dot
+    lies past the cut, at most N·(alpha/(1 + alpha))^truncation. By default the cut keeps that below 0.005.
+    """
+    k = truncation or next(
+        k for k in itertools.count(2) if alpha.past_stick(len(points), k) < TRUNCATION_ERROR or k > MOST_STICKS
+    )
+    if k > MOST_STICKS and truncation is None:
+        raise InputError(
+            f"This alpha needs over {MOST_STICKS} sticks; use gz.group, which has none, or set truncation."
+        )
+    with _empty_model(points, k) as model:
+        model.add_coord("stick", np.arange(k - 1))
+        # A Beta(1, alpha) break leaves exp(-length/alpha) of the stick, where length is exponential.
+        left = pt.exp(-pt.cumsum(pm.Exponential("break", 1.0, dims="stick")) / alpha.declare())
+        weights = pt.concatenate([pt.ones(1), left]) - pt.concatenate([left, pt.zeros(1)])
+        _observe_mixture(points, objects, pm.Deterministic("weights", weights, dims="object"))
+    model.truncation_error = alpha.past_stick(len(points), k)
+    return model
+
+
 def _empty_model(points: Floats, n_objects: int) -> pm.Model:
     coords = {"dot": np.arange(len(points)), "object": np.arange(n_objects), "axis": ["x", "y"]}
     return pm.Model(coords=coords, model=None)
@@ -49,7 +80,9 @@ def _observe_mixture(points: Floats, objects: ObjectClass, weights: Tensor) -> N
     def logp(dots: Tensor, weights: Tensor, *values: Tensor) -> Tensor:
         # Objects go first, so that the innermost loop runs over the dots.
         by_object = (pt.moveaxis(value, -ndim, 0) for value, ndim in zip(values, core_ndims, strict=True))
-        terms = pt.log(pt.moveaxis(weights, -1, 0)) + objects.logp(dots, **dict(zip(parameters, by_object, strict=True)))
+        terms = pt.log(pt.moveaxis(weights, -1, 0)) + objects.logp(
+            dots, **dict(zip(parameters, by_object, strict=True))
+        )
         return pt.logsumexp(terms, axis=0)
 
     def random(weights: Floats, *values: Floats, rng: np.random.Generator, size: tuple[int, ...]) -> Floats:

@@ -79,7 +79,7 @@ class Recursion:
         for m, table in self._reaching:
             for k, weights in table.items():
                 totals[k] = np.logaddexp(totals[k], log_total(weights + self._led_by(m)[::-1]))
-        return totals + self.offset
+        return np.asarray(totals + self.offset)
 
     def group_probabilities(self) -> Floats:
         """For every subset, the posterior probability that it is one of the groups."""
@@ -91,11 +91,11 @@ class Recursion:
                 np.logaddexp(led, (convolve(weights, finishing) if k else finishing)[::-1], out=led)
                 self.tick()
         outside += self.f
-        return np.exp(outside - log_total(outside[1 << (self.n - 1) :]))
+        return np.asarray(np.exp(outside - log_total(outside[1 << (self.n - 1) :])))
 
     def best(self) -> Ints:
         """The labels of the most probable grouping."""
-        return self._trace(self._backward(convolve_max), np.empty((self.n, 0)))[0]
+        return np.asarray(self._trace(self._backward(convolve_max), np.empty((self.n, 0)))[0])
 
     def draw(self, n_draws: int, rng: np.random.Generator) -> Ints:
         """Independent groupings (n_draws, N) from the posterior."""
@@ -128,9 +128,9 @@ def _choose(f: Floats, finishing: Floats, free: int, chances: Floats) -> Ints:
     subsets = np.array(parts)
     log_weights = f[subsets] + finishing[free ^ subsets]
     if len(chances) == 0:
-        return subsets[np.array([log_weights.argmax()])]
+        return np.asarray(subsets[np.array([log_weights.argmax()])])
     cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
-    return subsets[np.searchsorted(cumulative[:-1], chances * cumulative[-1], side="right")]
+    return np.asarray(subsets[np.searchsorted(cumulative[:-1], chances * cumulative[-1], side="right")])
 
 
 def together_from_groups(probabilities: Floats) -> Floats:

@@ -1,22 +1,31 @@
 """The posterior over groupings and its evidence, for any object class and any size of display."""
 
+import math
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.displays.checks import InputError, number_above, whole_number
+from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.inference.limits import SAMPLING_LIMIT
-from gestaltzoo.inference.results import Evidence, recorded
-from gestaltzoo.inference.montecarlo import Estimate, effective_share, pool_chains, resample, reweight, run_chains, until_precise
+from gestaltzoo.inference.montecarlo import (
+    Estimate,
+    effective_share,
+    pool_chains,
+    resample,
+    reweight,
+    run_chains,
+    until_precise,
+)
 from gestaltzoo.inference.partitions.chain import SPLIT_MERGES, advance
 from gestaltzoo.inference.progress import Tick, progress
+from gestaltzoo.inference.results import Evidence, recorded
 from gestaltzoo.models.groupings import GroupingPrior
 from gestaltzoo.models.scores import Scorer
 
 RUN_LENGTH = 125
-GROWTH = 24  # a stage adds one dot for every this many in play
+GROWTH = 20  # a stage adds one dot for every this many in play
 
 
 class Run(NamedTuple):
@@ -50,39 +59,52 @@ def estimate(
     cores: int | None,
     *,
     chains: int = 16,
-    particles: int = 48,
+    particles: int | None = None,
     draws: int = 500,
-    target_se: float = 0.1,
+    target_se: float | None = None,
 ) -> tuple[Evidence, Run]:
     """Run independent chains, each of which meets the dots in a random order of its own.
 
-    If the error comes out above `target_se`, they run once more with more particles.
+    If the error comes out above `target_se`, they run once more with more particles. Precision is cheap on a small
+    display, so by default that target is N/800 nats, kept between 0.025 and 0.25.
     """
+    n = len(scorer.points)
+    particles = (256 if n <= 24 else 24) if particles is None else particles
+    target_se = min(max(n / 800, 0.025), 0.25) if target_se is None else target_se
     chains, draws = whole_number("chains", chains), whole_number("draws", draws)
     particles, target_se = whole_number("particles", particles), number_above("target_se", target_se, 0)
-    if len(scorer.points) > SAMPLING_LIMIT:
+    if n > SAMPLING_LIMIT:
         raise InputError(f"The sampler over groupings takes at most {SAMPLING_LIMIT:,} dots; use method 'bhc'.")
     rng = np.random.default_rng(seed)
 
     def attempt(n_particles: int) -> tuple[Estimate, Run]:
-        with progress("Sampling groupings", progressbar, chains * len(schedule(len(scorer.points)))) as tick:
+        with progress("Sampling groupings", progressbar, chains * len(schedule(n))) as tick:
             runs = run_chains(partial(_run_chain, scorer, prior, n_particles, draws, tick), rng.spawn(chains), cores)
         run = Run(*(np.stack(field) for field in zip(*runs, strict=True)))
         return pool_chains(run.log_evidence[:, -1]), run
 
     (log_evidence, se, doubts), run, particles = until_precise(attempt, particles, target_se)
     settings = recorded(random_seed=seed, chains=chains, particles=particles)
-    return Evidence(log_evidence=log_evidence, se=se, method="smc", reliable=not doubts, notes=doubts, settings=settings), run
+    return Evidence(
+        log_evidence=log_evidence, se=se, method="smc", reliable=not doubts, notes=doubts, settings=settings
+    ), run
 
 
-def _run_chain(scorer: Scorer, prior: GroupingPrior, n_particles: int, draws: int, tick: Tick, rng: np.random.Generator) -> Run:
+def _run_chain(
+    scorer: Scorer, prior: GroupingPrior, n_particles: int, draws: int, tick: Tick, rng: np.random.Generator
+) -> Run:
     n = len(scorer.points)
-    rows, particles = rng.permutation(n), np.full((n_particles, n), -1)
+
+    def population(in_play: int) -> int:
+        """Early stages are cheap and noisy, so they have more particles."""
+        return int(n_particles * min(math.sqrt(n / in_play), 6))
+
+    rows, particles = rng.permutation(n), np.full((population(1), n), -1)
     stages, sizes = [], schedule(n)
     for before, after in zip([0, *sizes], sizes, strict=False):
-        log_weights, _, accept_rate = advance(*scorer, *prior, rows, particles, rng, before, after, 1, SPLIT_MERGES)
+        log_weights, _, accept_rate = advance(*scorer, *prior, rows, particles, rng, before, after, 1, 1, SPLIT_MERGES)
         weights, increment = reweight(log_weights[None], 1.0)
-        particles = particles[resample(weights, n_particles, rng)]
+        particles = particles[resample(weights, population(after), rng)]
         stages.append((increment[0], effective_share(weights)[0], accept_rate))
         tick()
 
@@ -91,7 +113,7 @@ def _run_chain(scorer: Scorer, prior: GroupingPrior, n_particles: int, draws: in
     walkers = particles[np.resize(rng.permutation(n_particles), -(-draws // length))]
     labels, log_joint = np.empty((len(walkers), length, n), dtype=np.int16), np.empty((len(walkers), length))
     for step in range(length):
-        _, log_joint[:, step], _ = advance(*scorer, *prior, rows, walkers, rng, n, n, 2, SPLIT_MERGES)
+        _, log_joint[:, step], _ = advance(*scorer, *prior, rows, walkers, rng, n, n, 2, 1, SPLIT_MERGES)
         labels[:, step, rows] = walkers
     increments, shares, accept_rates = np.array(stages).T
     return Run(np.cumsum(increments), shares, accept_rates, labels.reshape(-1, n)[:draws], log_joint.ravel()[:draws])
@@ -100,5 +122,5 @@ def _run_chain(scorer: Scorer, prior: GroupingPrior, n_particles: int, draws: in
 def climb(scorer: Scorer, prior: GroupingPrior, starts: Ints) -> Ints:
     """The most probable grouping reached by greedy sweeps from each of `starts` (m, N)."""
     n, reached = len(scorer.points), np.array(starts, dtype=np.int64)
-    _, log_joints, _ = advance(*scorer, *prior, np.arange(n), reached, np.random.default_rng(0), n, n, 8, -1)
+    _, log_joints, _ = advance(*scorer, *prior, np.arange(n), reached, np.random.default_rng(0), n, n, 1, -8, 0)
     return np.asarray(reached[log_joints.argmax()])

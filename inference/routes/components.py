@@ -39,6 +39,11 @@ class Run:
     cores: int | None
     options: dict[str, Any]
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The same, as keywords of the public functions."""
+        return {"random_seed": self.seed, "progressbar": self.progressbar, "cores": self.cores, **self.options}
+
     def check(self, method: str, valid: Sequence[str]) -> None:
         """Refuse an option that the route would ignore."""
         if unknown := sorted(self.options.keys() - set(valid)):
@@ -86,11 +91,13 @@ def from_fit(problem: Problem, fit: Fit, run: Run) -> Evidence:
     """A maximum-likelihood fit as an approximate evidence."""
     settings = problem.settings(log_likelihood=fit.log_likelihood, floor_binds=fit.floor_binds, **run.options)
     notes = (f"{FLOOR_NOTE}.",) if fit.floor_binds else ()
-    return Evidence(log_evidence=fit.log_evidence, se=math.nan, method="bic", reliable=False, settings=settings, notes=notes)
+    return Evidence(
+        log_evidence=fit.log_evidence, se=math.nan, method="bic", reliable=False, settings=settings, notes=notes
+    )
 
 
 def _bhc(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
-    options = {"alpha": ALPHA, "neighbors": "delaunay"} | run.options
+    options: dict[str, Any] = {"alpha": ALPHA, "neighbors": "delaunay"} | run.options
     with progress("Building the tree", run.progressbar and problem.n > 3000):
         bounds = Tree.build(problem.points, problem.objects, **options).component_evidences(k_max)
     settings = problem.settings(**options)
@@ -109,20 +116,16 @@ def by_smc(problem: Problem, k: int, run: Run) -> Evidence:
             return closed_form(problem, np.zeros(problem.n, dtype=np.int64))
         from gestaltzoo.inference.partitions.sampler import estimate
 
-        options = {"draws": 1} | options
+        options = {"draws": 1, "target_se": 0.12} | options
         result, _ = estimate(problem.scorer, finite_mixture(problem.n, k), seed, run.progressbar, run.cores, **options)
     else:
         result = on_model(problem, problem.hypothesis(k, None), replace(run, seed=seed, options=options))
-    return replace(result, settings=problem.settings(**(run.options | _own(result) | {"random_seed": run.seed})))
+    return replace(result, settings=problem.settings(**(run.options | result.settings | {"random_seed": run.seed})))
 
 
 def on_model(problem: Problem, hypothesis: int | Ints, run: Run) -> Evidence:
     """SMC on the PyMC model of a hypothesis."""
     from gestaltzoo.inference.smc.sampler import smc
 
-    result = smc(problem.model(hypothesis), random_seed=run.seed, progressbar=run.progressbar, cores=run.cores, **run.options)
-    return replace(result, settings=problem.settings(**_own(result)))
-
-
-def _own(result: Evidence) -> dict[str, Any]:
-    return {name: value for name, value in result.settings.items() if name != "versions"}
+    result = smc(problem.model(hypothesis), **run.arguments)
+    return replace(result, settings=problem.settings(**result.settings))

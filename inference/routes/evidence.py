@@ -6,7 +6,6 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of
-from gestaltzoo.inference.limits import EXACT_LIMIT, PYTHON_EXACT
 from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results import Count, Evidence
@@ -59,7 +58,8 @@ def evidence(
     problem, run = Problem.of(dots, objects), Run(as_seed(random_seed), progressbar, cores, options)
     hypothesis = problem.hypothesis(k, labels)
     if one_of("method", method, METHODS) == "auto":
-        method = "exact" if not isinstance(hypothesis, int) or _can_sum(problem) else "smc"
+        run.check("auto", OPTIONS["smc"])
+        method = "exact" if not isinstance(hypothesis, int) or problem.n <= problem.exact_limit else "smc"
         run = replace(run, options={}) if method == "exact" else run
     if labels is None or isinstance(hypothesis, int):
         return by_method(problem, method, [k or 1], run)[0]
@@ -95,11 +95,13 @@ def count(
     problem, run = Problem.of(dots, objects), Run(as_seed(random_seed), progressbar, cores, options)
     if one_of("method", method, METHODS) == "auto":
         run.check("auto", OPTIONS["smc"])
-        method = "exact" if _can_sum(problem) else "smc"
+        method = "exact" if problem.n <= problem.exact_limit else "smc"
         collapsed = {"collapsed": not problem.scorer.needs_members}
         run = replace(run, options={} if method == "exact" else collapsed | options)
     if k_max is not None:
-        return as_count(problem, method, by_method(problem, method, range(1, problem.components(k_max, "k_max") + 1), run))
+        return as_count(
+            problem, method, by_method(problem, method, range(1, problem.components(k_max, "k_max") + 1), run)
+        )
 
     limit = min(problem.n, LARGEST_DEFAULT_K_MAX)
     found: list[Evidence] = []
@@ -122,10 +124,6 @@ def as_count(problem: Problem, method: str, evidences: list[Evidence]) -> Count:
     shared = ("random_seed", *OPTIONS[method])
     settings = {name: value for name, value in evidences[-1].settings.items() if name in shared and name != "particles"}
     return Count(evidences=tuple(evidences), method=method, notes=tuple(notes), settings=problem.settings(**settings))
-
-
-def _can_sum(problem: Problem) -> bool:
-    return problem.n <= (PYTHON_EXACT if problem.scorer.needs_members else EXACT_LIMIT)
 
 
 def _tree_count(problem: Problem, limit: int) -> int:

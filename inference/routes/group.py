@@ -14,6 +14,7 @@ from gestaltzoo.inference.limits import PYTHON_EXACT, QUICK_EXACT, QUICK_SAMPLIN
 from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
+from gestaltzoo.inference.results import Evidence
 from gestaltzoo.inference.routes.components import BOUND_NOTE, Run
 from gestaltzoo.inference.tree import ALPHA, NEIGHBORS, Tree
 from gestaltzoo.models.contract import ObjectClass
@@ -62,6 +63,20 @@ def group(
     if method == "exact":
         return _exact(problem, alpha, run)
     return _sampled(problem, alpha, run) if method == "smc" else _tree(problem, alpha, neighbors, run)
+
+
+def total_evidence(problem: Problem, alpha: float, run: Run) -> Evidence:
+    """log p(D | alpha) alone: exact up to the limit, and sampled past it."""
+    prior = dirichlet_process(problem.n, alpha)
+    if problem.n > problem.exact_limit:
+        from gestaltzoo.inference.partitions.sampler import estimate
+
+        return estimate(problem.scorer, prior, run.seed, run.progressbar, run.cores, draws=1)[0]
+    from gestaltzoo.inference.exact.recursion import Recursion
+
+    with progress("Summing over all groupings", run.progressbar and problem.n > 18) as tick:
+        joints = Recursion(problem.scorer, prior, tick).by_groups() + prior.by_count[1:]
+    return Evidence(log_evidence=float(np.logaddexp.reduce(joints)), se=0.0, method="exact", reliable=True)
 
 
 def _tree(problem: Problem, alpha: float, neighbors: str, run: Run) -> Grouping:

@@ -86,7 +86,8 @@ class Density:
     def pointwise(self, particles: Floats, observations: Ints | slice) -> tuple[Floats, Floats]:
         """The same prior, and the log likelihood (n, m) of some observations, numbered across the terms."""
         _, priors, terms = zip(
-            *((rows, prior, _flat(terms)[:, observations]) for rows, prior, terms in self._batches(particles)), strict=True
+            *((rows, prior, _flat(terms)[:, observations]) for rows, prior, terms in self._batches(particles)),
+            strict=True,
         )
         return np.concatenate(priors), np.concatenate(terms)
 

@@ -61,7 +61,9 @@ class BatchedKernel(SMC_KERNEL):  # type: ignore[misc]
     def mutate(self) -> None:
         self._report = next(self._reports)
         values = self.density.values(self._chain.draws(self.draws)[0])
-        self.var_info = {var.name: (value.shape[1:], value[0].size) for var, value in zip(self.variables, values, strict=True)}
+        self.var_info = {
+            var.name: (value.shape[1:], value[0].size) for var, value in zip(self.variables, values, strict=True)
+        }
         self.tempered_posterior = np.hstack([value.reshape(self.draws, -1) for value in values])
 
     def sample_stats(self) -> dict[str, float]:

@@ -12,69 +12,65 @@ import math
 import numpy as np
 
 from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.montecarlo import reweight
 from gestaltzoo.inference.progress import Tick
-from gestaltzoo.inference.smc import mixture
 from gestaltzoo.inference.smc.density import Density
-from gestaltzoo.inference.smc.pilot import SEEDS, Pilot, run_pilot, settle
-from gestaltzoo.inference.smc.reference import Layout, Reference, find_layout
+from gestaltzoo.inference.smc.modes import reference_of_modes
+from gestaltzoo.inference.smc.pilot import Effort, run_pilot, settle
+from gestaltzoo.inference.smc.reference import Reference
 from gestaltzoo.inference.smc.search import search
+from gestaltzoo.inference.smc.structure import Structure, find_structure
 from gestaltzoo.inference.smc.tempering import Path, Plan
 
 PRIOR_DRAWS = 2048
+HASTY = Effort(most_moves=1, seeds=128, kept_share=0.4)
+ROUGH = Effort(most_moves=2)
+FINE = Effort(most_moves=6, kept_share=0.7, memory=0.1, refit=False)
+THOROUGH = Effort(most_moves=32, memory=0.15)
 
 
 def make_plan(density: Density, rng: np.random.Generator, tick: Tick) -> Plan:
     """Explore a model, and fix the run that its chains will follow."""
     drawn = density.draw_prior(PRIOR_DRAWS, rng)
     usable = drawn[np.isfinite(density(drawn)[0])]
-    layout = find_layout(density, usable[:64])
-    prior = Reference.fit(layout, usable, rng, most=4)
+    structure = find_structure(density, usable[:64])
+    layout = structure.layout if structure else [np.arange(density.dim)[None]]
+    prior = Reference.fit(layout, usable, rng, most=3)
     # Only chains that start from the prior itself can do without its normalising constant.
     normalised = _is_normalised(density, prior, rng)
-    if len(layout[0]) > 1 and normalised:
-        return _plan_mixture(density, layout, prior, rng, tick)
+    if structure and normalised:
+        return _plan_mixture(density, structure, prior, rng, tick)
 
-    pilot = run_pilot(Path(density), layout, 32, rng, tick)
+    pilot = run_pilot(Path(density), layout, THOROUGH, rng, tick)
     lump = Reference.fit(layout, pilot.positions, rng, most=1, rounds=3)
     if normalised and _covers(Path(density, lump), pilot.positions):
         start = Reference.blend([lump, pilot.reference(rng), prior], [0.6, 0.35, 0.05])
-        return run_pilot(Path(density, start), layout, 8, rng, tick).plan._replace(at_least=pilot.log_evidence)
-    doubts = []
+        return run_pilot(Path(density, start), layout, Effort(most_moves=8), rng, tick).plan._replace(
+            at_least=pilot.log_evidence
+        )
+    doubts = ["This mixture's prior is not normalised, so its modes could not be searched for."] if structure else []
     if len(usable) < 0.99 * len(drawn):
         doubts.append("The prior is so vague that its draws overflow; use a narrower one.")
-    if any(stage.moves_per_snapshot == 32 for stage in pilot.plan.stages):
+    if any(stage.moves_per_snapshot == THOROUGH.most_moves for stage in pilot.plan.stages):
         doubts.append("The particles barely moved at some temperatures; try a non-centred form of the model.")
     return pilot.plan._replace(at_least=pilot.log_evidence, doubts=tuple(doubts))
 
 
-def _plan_mixture(density: Density, layout: Layout, prior: Reference, rng: np.random.Generator, tick: Tick) -> Plan:
-    first = run_pilot(Path(density), layout, 1, rng, tick, SEEDS // 2)
-    modes, at_least = _modes(density, layout, first, rng, tick)
+def _plan_mixture(
+    density: Density, structure: Structure, prior: Reference, rng: np.random.Generator, tick: Tick
+) -> Plan:
+    layout = structure.layout
+    first = run_pilot(Path(density), layout, HASTY, rng, tick)
+    modes, positions = reference_of_modes(
+        search(density, structure, first.history, rng, tick), structure, first.positions, rng
+    )
+    around = Reference.fit(layout, positions, rng, most=6, rounds=2).widened(1.3)
     visited = Reference.fit(layout, first.history, rng, most=4)
-    pilot = run_pilot(Path(density, Reference.blend([modes, visited, prior], [0.9, 0.05, 0.05])), layout, 4, rng, tick)
-    start = Reference.blend([pilot.reference(rng), modes, visited, prior], [0.7, 0.2, 0.05, 0.05])
-    plan = run_pilot(Path(density, start), layout, 4, rng, tick).plan
-    return plan._replace(at_least=max(at_least, pilot.log_evidence))
-
-
-def _modes(
-    density: Density, layout: Layout, first: Pilot, rng: np.random.Generator, tick: Tick
-) -> tuple[Reference, float]:
-    """A reference over the modes that matter, and the log mass of the heaviest in one of its labellings."""
-    k, apart = len(layout[0]), [columns[None] for blocks in layout for columns in blocks]
-    references, log_masses, heaviest = [first.reference(rng)], [first.log_evidence], -math.inf
-    for occupied, particles in search(density, layout[0], first.history, rng):
-        labelled = settle(density, apart, particles, rng)
-        _, (log_mass,) = reweight(Path(density, labelled).draw(1024, rng).gain[None], 1.0)
-        components, rest = labelled.mixtures[:k], labelled.mixtures[k:]
-        references.append(Reference(layout, [mixture.blend(components, [1 / k] * k), *rest]))
-        log_masses.append(log_mass + math.log(math.perm(k, occupied)))
-        heaviest = max(heaviest, log_mass)
-        tick()
-    shares = np.exp((np.array(log_masses) - max(log_masses)) / 2)  # flattened, since the masses are rough
-    kept = np.flatnonzero(shares > 0.01)
-    return Reference.blend([references[i] for i in kept], list(shares[kept] / shares[kept].sum())), heaviest
+    start = wide = Reference.blend([modes, around, visited, prior], [0.8, 0.12, 0.04, 0.04])
+    for effort in (ROUGH, ROUGH._replace(refit=False)):
+        pilot = run_pilot(Path(density, start), layout, effort, rng, tick)
+        start = Reference.blend([wide, settle(density, layout, pilot.positions, rng)], [0.5, 0.5])
+    plan = run_pilot(Path(density, start), layout, FINE, rng, tick).plan
+    return plan._replace(at_least=max(first.log_evidence, pilot.log_evidence))
 
 
 def _covers(path: Path, positions: Floats) -> bool:

@@ -1,5 +1,6 @@
 """Many draws from a PyMC model's prior at once, on the unconstrained scale."""
 
+import threading
 import warnings
 from typing import Any
 
@@ -17,6 +18,7 @@ from gestaltzoo.models.contract import Tensor
 
 BATCH = 2048
 LEAST_KEPT = 0.005  # the smallest share of draws that a transform may keep
+_drawing = threading.Lock()  # the chains share the compiled function and its generators
 
 
 class PriorSampler:
@@ -45,10 +47,11 @@ class PriorSampler:
 
     def __call__(self, n: int, rng: np.random.Generator) -> list[Floats]:
         """For each free variable, `n` values (n, ...). A draw that underflowed to the edge of its range is infinite."""
-        reseed_rngs(self._rngs, int(rng.integers(2**62)))
         batches: list[list[Floats]] = []
-        while sum(len(batch[0]) for batch in batches) < n:
-            batches.append(self._batch())
+        with _drawing:
+            reseed_rngs(self._rngs, int(rng.integers(2**62)))
+            while sum(len(batch[0]) for batch in batches) < n:
+                batches.append(self._batch())
         return [np.concatenate(values)[:n] for values in zip(*batches, strict=True)]
 
     def _batch(self) -> list[Floats]:
@@ -56,7 +59,9 @@ class PriorSampler:
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
                 draws = [self._draw() for _ in range(1 if self._in_batches else BATCH)]
         except NotImplementedError as error:
-            raise InputError(f"SMC starts from the prior, so every prior must be proper and drawable: {error}") from None
+            raise InputError(
+                f"SMC starts from the prior, so every prior must be proper and drawable: {error}"
+            ) from None
         raw = draws[0] if self._in_batches else [np.array(values) for values in zip(*draws, strict=True)]
         mapped = self._round_trip(*raw)
         values, returned = mapped[: len(raw)], mapped[len(raw) :]
@@ -82,7 +87,9 @@ def _batched(variables: list[Tensor]) -> list[Tensor] | None:
         if not any(parent in batched for parent in ancestors(variable.owner.inputs)):
             batched[variable] = expanded
         elif isinstance(op, RandomVariable):
-            size, *parameters = vectorize_graph([op.size_param(expanded.owner), *op.dist_params(variable.owner)], batched)
+            size, *parameters = vectorize_graph(
+                [op.size_param(expanded.owner), *op.dist_params(variable.owner)], batched
+            )
             batched[variable] = op.make_node(op.rng_param(expanded.owner), size, *parameters).outputs[1]
         else:
             return None

@@ -6,7 +6,6 @@ import numpy as np
 
 from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.inference.smc import mixture
-from gestaltzoo.inference.smc.density import Density
 from gestaltzoo.inference.smc.mixture import Mixture
 
 FITTED_POINTS = 4096
@@ -15,25 +14,6 @@ JUMP = 2.0  # the step that draws a block afresh
 
 type Layout = list[Ints]
 """The coordinates of a particle, split into blocks. Each entry is (copies, d): blocks that can swap places."""
-
-
-def find_layout(density: Density, particles: Floats) -> Layout:
-    """Find the exchangeable components of a mixture, by trying permutations on particles from the prior.
-
-    A model without them is one block.
-    """
-    original = np.array(density(particles))
-    for k in sorted({len(columns) for columns, _ in density.variables if columns.ndim} - {0, 1}):
-        blocks = np.hstack([columns.reshape(k, -1) for columns, _ in density.variables if columns.shape[:1] == (k,)])
-        for permuted in (np.roll(blocks, 1, axis=0), blocks[[1, 0, *range(2, k)]]):  # these two generate all others
-            moved = particles.copy()
-            moved[:, blocks] = particles[:, permuted]
-            if not np.allclose(density(moved), original, rtol=1e-7, atol=1e-7):
-                break
-        else:
-            rest = np.setdiff1d(np.arange(density.dim), blocks)
-            return [blocks, rest[None]] if len(rest) else [blocks]
-    return [np.arange(density.dim)[None]]
 
 
 class Reference(NamedTuple):
@@ -54,15 +34,14 @@ class Reference(NamedTuple):
         start: "Reference | None" = None,
         most: int = MOST_COMPONENTS,
         rounds: int = 1,
-        least: int | None = None,
     ) -> "Reference":
         """Fit equally weighted particles (n, dim), with as many components, up to `most`, as they can support."""
         mixtures = []
         for i, blocks in enumerate(layout):
             dim = blocks.shape[1]
             points = particles[:, blocks].reshape(-1, dim)
-            points = points[rng.permutation(len(points))[: max(FITTED_POINTS, 8 * dim**2)]]
-            size = int(np.clip(len(points) // (least or 3 * dim**2 + 100), 1, most))
+            points = points[rng.permutation(len(points))[: max(FITTED_POINTS, 256 * most, 8 * dim**2)]]
+            size = int(np.clip(len(points) // (3 * dim**2 + 100), 1, most))
             fitted = mixture.fit(points, size, start.mixtures[i] if start else None, rng)
             for _ in range(rounds - 1):
                 fitted = mixture.fit(points, size, fitted, rng)

@@ -26,7 +26,7 @@ def smc(
     *,
     draws: int = 250,
     chains: int = 32,
-    particles: int = 1024,
+    particles: int = 512,
     target_se: float = 0.08,
     potentials: str | None = None,
     random_seed: Seed = None,
@@ -83,6 +83,14 @@ def smc(
         reliable=result.reliable and normaliser.reliable,
         notes=result.notes + normaliser.notes,
     )
+
+
+def compile_ahead(model: pm.Model, progressbar: bool) -> None:
+    """Compile a model's density now, so that a run can be timed without it."""
+    rng = np.random.default_rng(0)
+    with progress("Compiling the model", progressbar):
+        density = Density(model, likelihood_terms(model, "likelihood"), rng)
+        density(density.draw_prior(2, rng))
 
 
 def _follow(

@@ -1,162 +1,132 @@
-"""A search for the modes of any mixture model, which tells the pilot runs where to look.
+"""A search for the modes of any mixture model, which tells the chains where to start.
 
 Tempering alone misses them: under a vague prior, one broad component takes all the data while the others idle far
-away, and no small move splits it. This search is EM from many starts, using nothing but the model's graph. With
-every component set to the same candidate, the graph gives each observation's density under that one candidate. The
-M step picks the best from a library of candidates, and the library is refined around the picks.
-
-What it finds only shapes proposals, so it cannot bias an evidence.
+away, and no small move splits it. This search runs Gibbs samplers from many starts, on a library of candidate
+components that is refined around what they find. It keeps an archive of groupings of the observations, each with
+a rough mass, and breeds new starts from the heavier ones. What it finds only shapes proposals.
 """
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import entr, gammaln, softmax
 
 from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.inference.progress import Tick
 from gestaltzoo.inference.smc.density import Density
+from gestaltzoo.inference.smc.library import Library
 from gestaltzoo.inference.smc.reference import Reference
+from gestaltzoo.inference.smc.structure import Structure
 
-ROUNDS = 6
-NEW_CANDIDATES = 2048  # a round
-EM_STEPS = 5
-STARTS = 12  # for each number of occupied components
-SURVIVORS = 3  # of those starts, a round
-NEAR = 24  # the best candidates for a group, which outline its posterior
-MARGIN = 10.0  # nats: a fit this far behind is not reported
-WIDENING = 1.4  # lets new candidates reach past the best so far
-MOST_OBSERVATIONS = 300
-IMPOSSIBLE = -1e6
+ROUNDS = 7
+STARTS = 64  # a round
+GIBBS_STEPS = 4
+ARCHIVE = 160
+REFINED = 20  # groups a round
 
 
-class Library:
-    """Candidate components, with their log prior (L,) and the log density (L, m) of each observation under them."""
+class Archive:
+    """Distinct groupings (n, m) of the library's observations, heaviest first, with their log masses."""
 
-    def __init__(self, density: Density, blocks: Ints, template: Floats, rng: np.random.Generator) -> None:
-        self.density, self.blocks, self.template = density, blocks, template.copy()
-        simplexes = [columns for columns, simplex in density.variables if simplex and columns[0] in blocks]
-        self.weight_columns = simplexes[0] if simplexes else np.empty(0, dtype=np.int64)
-        self.template[self.weight_columns] = 0.0
-        self.own_columns = np.array([np.setdiff1d(block, self.weight_columns) for block in blocks])
-        self.observations = rng.permutation(density.pointwise(template[None], slice(None))[1].size)[:MOST_OBSERVATIONS]
-        self.candidates = np.empty((0, self.own_columns.shape[1]))
-        self.sources: list[Reference] = []
-        self.log_crowding = np.empty(0)
-        self.log_prior = np.empty(0, dtype=np.float32)
-        self.log_density = np.empty((0, len(self.observations)), dtype=np.float32)
+    def __init__(self, library: Library) -> None:
+        self.library, self.k = library, len(library.columns)
+        self.labels = np.zeros((1, len(library.observations)), dtype=np.int64)
+        self.entropies, self.log_masses, self._doubts = np.zeros(1), np.zeros(1), np.eye(1, self.k)
 
-    def add(self, source: Reference, rng: np.random.Generator) -> None:
-        """Draw more candidates."""
-        candidates = source.draw(NEW_CANDIDATES, rng)
-        self.log_crowding = np.concatenate((
-            np.logaddexp(self.log_crowding, source.log_density(self.candidates)),
-            np.logaddexp.reduce([each.log_density(candidates) for each in (*self.sources, source)]),
-        ))
-        self.sources.append(source)
-        particles = np.tile(self.template, (len(candidates), 1))
-        particles[:, self.own_columns] = candidates[:, None]
-        prior, pointwise = self.density.pointwise(particles, self.observations)
-        prior, pointwise = (
-            np.clip(np.nan_to_num(value, nan=IMPOSSIBLE), IMPOSSIBLE, -IMPOSSIBLE).astype(np.float32)
-            for value in (prior / len(self.blocks), pointwise)
-        )
-        self.candidates = np.concatenate((self.candidates, candidates))
-        self.log_prior = np.concatenate((self.log_prior, prior))
-        self.log_density = np.concatenate((self.log_density, pointwise))
+    def groups(self, labels: Ints) -> Floats:
+        """Membership (n, K, m) of labels (n, m). A label of -1 is in no group."""
+        return np.asarray((labels[:, None] == np.arange(self.k)[:, None]).astype(np.float32))
 
-    def scores(self, shares: Floats) -> Floats:
-        """The log posterior (groups, L) of each candidate, for groups that hold these shares (groups, m)."""
-        scores = shares.astype(np.float32) @ self.log_density.T
-        scores += self.log_prior
-        return scores
+    def add(self, labels: Ints, entropies: Floats) -> None:
+        """Take in groupings, each with the entropy of its labels, which stands for the groupings just like it."""
+        groups = self.groups(np.concatenate((self.labels, labels)))
+        firsts = np.where(groups.any(axis=2), groups.argmax(axis=2), groups.shape[2])
+        groups = np.take_along_axis(groups, firsts.argsort(axis=1)[:, :, None], axis=1)
+        labels, distinct = np.unique(groups.argmax(axis=1), axis=0, return_index=True)
+        groups, entropies = groups[distinct], np.concatenate((self.entropies, entropies))[distinct]
+        sizes = groups.sum(axis=2)
+        marginals, doubts = np.zeros((2, *sizes.shape))
+        marginals[sizes > 0], doubts[sizes > 0] = self.library.log_marginals(groups[sizes > 0])
+        log_masses = (marginals + gammaln(sizes + 1)).sum(axis=1) - gammaln((sizes == 0).sum(axis=1) + 1)
+        kept = np.argsort(-_shares(labels, log_masses, entropies, 0.25))[:ARCHIVE]
+        self.labels, self.entropies, self.log_masses = labels[kept], entropies[kept], log_masses[kept]
+        self._doubts = doubts[kept]
 
-    def near(self, shares: Floats, rng: np.random.Generator) -> Floats:
-        """Candidates (groups, NEAR, d) from each group's posterior, by importance sampling without replacement.
+    def doubtful(self, n: int, rng: np.random.Generator) -> Floats:
+        """Up to `n` distinct groups (n, m) that the library serves badly. Such a group's mass may be far too low."""
+        with np.errstate(divide="ignore"):
+            keys = 2 * np.log(self._doubts) + 0.15 * self.log_masses[:, None] + rng.gumbel(size=self._doubts.shape)
+        groups = self.groups(self.labels)[keys > -np.inf][np.argsort(-keys[keys > -np.inf])]
+        return np.asarray(groups[np.sort(np.unique(groups, axis=0, return_index=True)[1])[:n]])
 
-        Merely the best ones would crowd ever closer to the mode, and hide the posterior's width.
-        """
-        keys = self.scores(shares) + (rng.gumbel(size=len(self.candidates)) - self.log_crowding).astype(np.float32)
-        return self.candidates[np.argpartition(keys, -NEAR, axis=1)[:, -NEAR:]]
+    def draw(self, n: int, power: float, rng: np.random.Generator) -> Ints:
+        """Groupings (n, m), in proportion to a power of their masses."""
+        return self.labels[
+            rng.choice(len(self.labels), n, p=_shares(self.labels, self.log_masses, self.entropies, power))
+        ]
 
 
-def search(density: Density, blocks: Ints, visited: Floats, rng: np.random.Generator) -> list[tuple[int, Floats]]:
-    """For each of the best fits with 1, 2, ... occupied components: that number, and particles (n, dim) around it.
+def _shares(labels: Ints, log_masses: Floats, entropies: Floats, power: float) -> Floats:
+    """How much attention each grouping gets.
 
-    `blocks` (K, d) are the components' columns, and `visited` (n, dim) is a run from the prior to the posterior.
+    A mode's mass lies between its best grouping's and that times the number of groupings like it, so both count.
+    The best grouping of each size gets more besides, or a lone one would be crowded out by a rival's variants.
     """
-    library = Library(density, blocks, visited[-1], rng)
-    dim = library.own_columns.shape[1]
-    if dim == 0 or len(library.observations) < 2:
-        return []
-    layout = [np.arange(dim)[None]]
-    library.add(Reference.fit(layout, visited[:, library.own_columns].reshape(-1, dim), rng, rounds=2), rng)
-    singles = np.eye(len(library.observations))
-    most = min(len(blocks), len(singles))
-    fits = [singles[rng.integers(len(singles), size=(SURVIVORS, k))] for k in range(1, most + 1)]
-    fitted, scores = None, np.empty((most, SURVIVORS))
+    counts = labels.max(axis=1)
+    best = np.array([log_masses[counts == count].max(initial=-np.inf) for count in range(counts.max() + 1)])
+    leaders = np.where(log_masses == best[counts], log_masses, -np.inf)
+    return np.asarray(
+        0.4 * softmax(power * log_masses)
+        + 0.4 * softmax(power * (log_masses + entropies))
+        + 0.2 * softmax(power * leaders)
+    )
+
+
+def search(density: Density, structure: Structure, visited: Floats, rng: np.random.Generator, tick: Tick) -> Archive:
+    """The heaviest groupings that can be found. `visited` (n, dim) is a run from the prior to the posterior."""
+    library = Library(density, structure, visited[-1], rng)
+    dim, m = library.columns.shape[1], len(library.observations)
+    library.add(Reference.fit(library.layout, visited[:, library.columns].reshape(-1, dim), rng, rounds=2), rng)
+    archive, singles = Archive(library), np.eye(m, dtype=np.float32)[rng.permutation(m)[:24]]
+    library.refine(np.concatenate((singles, archive.doubtful(1, rng))), rng)
     for _ in range(ROUNDS):
-        groups = np.concatenate([singles[rng.integers(len(singles), size=32)], *(np.vstack(fit) for fit in fits)])
-        fitted = Reference.fit(layout, np.vstack(library.near(groups, rng)), rng, fitted, least=60)
-        library.add(fitted.widened(WIDENING), rng)
-        for k, fit in enumerate(fits):
-            fits[k], scores[k] = _best_by_em(library, _offspring(fit, fits[max(k - 1, 0)], rng))
-    # A further component costs more than its log prior says, so a fit is set against those no larger than itself.
-    to_beat = np.maximum.accumulate(scores[:, 0]) - MARGIN
-    return [
-        (len(shares), _particles(library, shares, visited, rng))
-        for fit, fit_scores, least in zip(fits, scores, to_beat, strict=True)
-        for shares in fit[fit_scores > least]
-    ]
+        archive.add(*_gibbs(archive, _starts(archive, rng), rng))
+        library.refine(archive.doubtful(REFINED, rng), rng)
+        tick()
+    archive.add(archive.labels, archive.entropies)
+    return archive
 
 
-def _offspring(fits: Floats, smaller: Floats, rng: np.random.Generator) -> Floats:
-    """Starts (STARTS, k, m): the survivors, then variants with some components restarted on single observations."""
-    _, k, m = fits.shape
-    starts = fits[np.arange(STARTS) % SURVIVORS]
-    for i in range(SURVIVORS, STARTS):
-        restarted = rng.permutation(k)[: rng.choice([1, 2, k])]
-        if i % 3 == 0 and k > 1:  # one more than the best fit with a component fewer, whose chosen group is split
-            starts[i, :-1] = smaller[0]
-            split = rng.integers(k - 1)
-            starts[i, [split, -1]] = np.eye(m)[rng.choice(m, 2, p=_normalised(smaller[0, split] + 1e-9))]
-        else:
-            starts[i, restarted] = np.eye(m)[rng.integers(m, size=len(restarted))]
+def _starts(archive: Archive, rng: np.random.Generator) -> Ints:
+    """Labels (STARTS, m) in which some components are seeded on single observations, and the rest are inherited."""
+    starts = archive.draw(STARTS, 0.25, rng)
+    k, m = archive.k, starts.shape[1]
+    for labels in starts:
+        kind = rng.integers(4)
+        if kind == 0:  # afresh
+            seeded, among = np.arange(rng.integers(k // 2, k) + 1), np.arange(m)
+            labels[:] = -1
+        elif kind == 1:  # split one group, with a component taken from elsewhere
+            split = labels[rng.integers(m)]
+            seeded, among = np.array([split, (split + rng.integers(1, k)) % k]), np.flatnonzero(labels == split)
+        elif kind == 2:  # move one component
+            seeded, among = rng.integers(k, size=1), np.arange(m)
+        else:  # drop one component
+            seeded, among = rng.integers(k, size=1), np.arange(0 if labels.any() else m)
+        labels[np.isin(labels, seeded)] = -1
+        seeds = rng.permutation(among)[: len(seeded)]
+        labels[seeds] = seeded[: len(seeds)]
     return starts
 
 
-def _best_by_em(library: Library, shares: Floats) -> tuple[Floats, Floats]:
-    """Run EM from each start (STARTS, k, m). Returns the best few fits and their scores, -inf for a repeat."""
-    n_starts, k, m = shares.shape
-    log_weights = np.zeros((n_starts, k, 1))
-    for _ in range(EM_STEPS):
-        picks = library.scores(shares.reshape(-1, m)).argmax(axis=1).reshape(n_starts, k)
-        terms = log_weights + library.log_density[picks]
-        totals = logsumexp(terms, axis=1, keepdims=True)
-        shares = np.exp(terms - totals)
-        log_weights = np.log((shares.sum(axis=2, keepdims=True) + 1) / (m + k))
-    scores = totals.sum(axis=(1, 2)) + library.log_prior[picks].sum(axis=1)
-    owners = shares.argmax(axis=1)
-    together = (owners[:, :, None] == owners[:, None, :]).reshape(n_starts, -1)
-    order = np.argsort(-scores)
-    distinct = {together[start].tobytes(): start for start in order[::-1]}
-    scores[np.setdiff1d(order, list(distinct.values()))] = -np.inf
-    best = np.argsort(-scores)[:SURVIVORS]
-    return shares[best], scores[best]
-
-
-def _particles(library: Library, shares: Floats, visited: Floats, rng: np.random.Generator) -> Floats:
-    """Particles around one fit (k, m). Spare components come from the prior."""
-    n = 4 * NEAR
-    particles = np.tile(library.template, (n, 1))
-    rest = np.setdiff1d(np.arange(particles.shape[1]), library.blocks)
-    particles[:, rest] = visited[-n:, rest]
-    particles[:, library.blocks] = library.density.draw_prior(n, rng)[:, library.blocks]
-    for columns, near in zip(library.own_columns, library.near(shares, rng), strict=False):
-        particles[:, columns] = near[rng.integers(NEAR, size=n)]
-    if len(library.weight_columns):
-        counts = np.pad(shares.sum(axis=1), (0, len(library.blocks) - len(shares)))
-        log_weights = np.log(rng.gamma(counts + 1, size=(n, len(counts))))
-        particles[:, library.weight_columns] = library.density.with_level(log_weights, rng)
-    return particles
-
-
-def _normalised(weights: Floats) -> Floats:
-    return np.asarray(weights / weights.sum())
+def _gibbs(archive: Archive, labels: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """The last two groupings of a few Gibbs steps from each start, and the entropy of each one's labels."""
+    library, visits = archive.library, []
+    for step in range(GIBBS_STEPS):
+        groups = archive.groups(labels)
+        sizes = groups.sum(axis=2)
+        terms = np.full(groups.shape, -np.inf)
+        terms[sizes > 0] = library.log_density[library.draw(groups[sizes > 0], 1, rng)[:, 0]]
+        terms += np.log(sizes + 1)[:, :, None] * (step > 0)
+        labels = (terms + rng.gumbel(size=terms.shape)).argmax(axis=1)
+        visits.append((labels, entr(softmax(terms, axis=1)).sum(axis=(1, 2))))
+    labels, entropies = map(np.concatenate, zip(*visits[-2:], strict=True))
+    return labels, entropies

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.dots import Flags, Floats, Ints
 from gestaltzoo.inference.montecarlo import effective_share, resample, reweight
 from gestaltzoo.inference.smc.density import Density
 from gestaltzoo.inference.smc.reference import JUMP, Reference
@@ -35,7 +35,9 @@ class Particles(NamedTuple):
     @classmethod
     def interleave(cls, snapshots: list["Particles"]) -> "Particles":
         """The states of the same seeds at several times, seed after seed."""
-        return cls(*(np.stack(field, axis=1).reshape(-1, *field[0].shape[1:]) for field in zip(*snapshots, strict=True)))
+        return cls(
+            *(np.stack(field, axis=1).reshape(-1, *field[0].shape[1:]) for field in zip(*snapshots, strict=True))
+        )
 
 
 class Path(NamedTuple):
@@ -71,7 +73,7 @@ class Walk:
         log_reference, self._components = reference.locate(seeds.positions, rng)
         self._log_ratio = seeds.log_start + beta * seeds.gain - log_reference
 
-    def move(self, step: float) -> tuple[Floats, Floats]:
+    def move(self, step: float) -> tuple[Flags, Flags]:
         """Move once, with local steps of about this size. Returns which seeds moved, and which tried a local move."""
         n_blocks, n = self._components.shape
         kind, size, chance = self.rng.random((3, n))
@@ -84,7 +86,9 @@ class Walk:
         positions, components = self.reference.propose(self.particles.positions, self._components, steps, self.rng)
         with np.errstate(invalid="ignore"):
             proposed = self.path.evaluate(positions)
-            log_ratio = proposed.log_start + self.beta * proposed.gain - self.reference.log_density(positions)
+            log_ratio = self.beta * proposed.gain
+            if self.reference is not self.path.start:
+                log_ratio += proposed.log_start - self.reference.log_density(positions)
             moved = np.isfinite(log_ratio) & (np.log1p(-chance) < log_ratio - self._log_ratio)
         stayed = np.flatnonzero(~moved)
         for new, old in zip((*proposed, log_ratio), (*self.particles, self._log_ratio), strict=True):

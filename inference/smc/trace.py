@@ -30,14 +30,16 @@ class Trace:
         posterior = dict(zip(self.names, self.values(*self.density.values(flat)), strict=True))
         likelihood = dict(zip(self.observed, terms, strict=False))
         total = sum(term.reshape(len(flat), -1).sum(axis=1) for term in terms)
-        return xr.DataTree.from_dict({
-            "posterior": self._dataset(posterior, sampled=True),
-            "log_likelihood": self._dataset(likelihood, sampled=True),
-            "observed_data": self._dataset(self.observed, sampled=False),
-            "sample_stats": self._dataset({"lp": prior + total}, sampled=True).assign(
-                {name: (("chain", "stage"), values) for name, values in self.stages._asdict().items()}
-            ),
-        })
+        return xr.DataTree.from_dict(
+            {
+                "posterior": self._dataset(posterior, sampled=True),
+                "log_likelihood": self._dataset(likelihood, sampled=True),
+                "observed_data": self._dataset(self.observed, sampled=False),
+                "sample_stats": self._dataset({"lp": prior + total}, sampled=True).assign(
+                    {name: (("chain", "stage"), values) for name, values in self.stages._asdict().items()}
+                ),
+            }
+        )
 
     def _dataset(self, arrays: dict[str, Floats], *, sampled: bool) -> xr.Dataset:
         leading = dict(zip(("chain", "draw"), self.particles.shape[:2], strict=True)) if sampled else {}

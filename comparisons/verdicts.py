@@ -1,0 +1,118 @@
+"""Whether an approximation changes the conclusion, in plain words."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gestaltzoo.displays.dots import Floats
+from gestaltzoo.inference.results import Count
+
+SAID = {"exact": "the exact sum", "smc": "SMC", "bic": "BIC", "bhc": "the greedy tree", "laplace": "Laplace's method"}
+TIE = 0.1  # nats: options this close, beyond their error, are not told apart
+LARGE_SHIFT = 0.1  # in total variation
+
+
+class Check(NamedTuple):
+    """One conclusion of one approximation."""
+
+    method: str
+    changes: bool
+    shift: float
+    """The total variation distance of its probabilities from the reference's."""
+    sentence: str
+
+
+def total_variation(p: Floats, q: Floats) -> float:
+    """The most probability that two distributions can disagree by, on any event."""
+    return float(np.abs(p - q).sum() / 2)
+
+
+def normalised(log_weights: Floats) -> Floats:
+    return np.asarray(np.exp(log_weights - np.logaddexp.reduce(log_weights)))
+
+
+def averaged_over_k(count: Count) -> tuple[float, float]:
+    """The log evidence under a uniform prior on K, and its standard error."""
+    log_evidence = float(np.logaddexp.reduce(count.log_evidences)) - math.log(len(count.evidences))
+    return log_evidence, float(np.linalg.norm(count.probabilities * count.errors))
+
+
+def count_checks(name: str, counts: dict[str, Count]) -> list[Check]:
+    """Each approximation's choice of K. The first of `counts` is the reference."""
+    reference = next(iter(counts.values()))
+    options = [f"K = {k}" for k in range(1, len(reference.evidences) + 1)]
+    return [
+        _check(
+            f"With {name} objects",
+            options,
+            reference.method,
+            reference.log_evidences,
+            reference.errors,
+            method,
+            each.log_evidences,
+        )
+        for method, each in counts.items()
+        if method not in ("exact", "smc")
+    ]
+
+
+def shape_checks(counts: dict[str, dict[str, Count]]) -> list[Check]:
+    """Each approximation's choice among the object classes, averaged over K."""
+    shared = [method for method in next(iter(counts.values())) if all(method in each for each in counts.values())]
+    averaged = {method: np.array([averaged_over_k(each[method]) for each in counts.values()]).T for method in shared}
+    truth, errors = averaged[shared[0]]
+    return [
+        _check("Among the object classes", list(counts), shared[0], truth, errors, method, averaged[method][0])
+        for method in shared
+        if method not in ("exact", "smc") and len(counts) > 1
+    ]
+
+
+def _check(
+    about: str, options: Sequence[str], reference: str, truth: Floats, errors: Floats, method: str, found: Floats
+) -> Check:
+    p, q = normalised(truth), normalised(found)
+    right, picked, shift = int(p.argmax()), int(q.argmax()), total_variation(p, q)
+    says = f"{about}, {SAID[method]} picks {options[picked]} (p = {q[picked]:.2f})"
+    if right == picked:
+        sentence = f"{says}, as {SAID[reference]} does, but that gives it p = {p[right]:.2f}."
+        return Check(method, False, shift, sentence if shift > LARGE_SHIFT else "")
+    if truth[right] - truth[picked] <= 2 * math.hypot(errors[right], errors[picked]) + TIE:
+        return Check(method, False, shift, f"{says}, which by {SAID[reference]} all but ties with {options[right]}.")
+    return Check(method, True, shift, f"{says}, but {SAID[reference]} picks {options[right]} (p = {p[right]:.2f}).")
+
+
+def overall(checks: list[Check], reliable: bool) -> str:
+    """The verdict on all the approximations."""
+    if not reliable:
+        return "No verdict: SMC, the reference, is not reliable on this display. See the notes."
+    methods = list(dict.fromkeys(check.method for check in checks))
+    wrong = [method for method in methods if any(check.changes for check in checks if check.method == method)]
+    right = [method for method in methods if method not in wrong]
+    sentences = [f"{_listed(wrong)} change{'s' * (len(wrong) == 1)} the conclusion."] if wrong else []
+    if right:
+        shift = max(check.shift for check in checks if check.method in right)
+        verb = "does not" if len(right) == 1 else "do not"
+        sentences.append(f"{_listed(right)} {verb} change the conclusion; probabilities move by at most {shift:.2g}.")
+    return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences)
+
+
+def yardstick(all_counts: list[dict[str, Count]]) -> str:
+    """How SMC did wherever there is an exact answer."""
+    gaps = [
+        (abs(sampled.log_evidence - exact.log_evidence), sampled.se)
+        for counts in all_counts
+        for exact, sampled in zip(counts["exact"].evidences, counts["smc"].evidences, strict=False)
+    ]
+    worst = max(gap / se for gap, se in gaps)
+    return (
+        f"Against the exact answers ({len(gaps)} of them), SMC is off by at most {max(gaps)[0]:.3f} nats and "
+        f"{worst:.1f} standard errors" + ("." if worst < 4 else ", which is too many: do not trust it here.")
+    )
+
+
+def _listed(methods: list[str]) -> str:
+    *others, last = (SAID[method] for method in methods)
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,57 @@
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import gestaltzoo as gz
+
+ROOT = Path(__file__).parents[1]
+LAYERS = ["displays", "models", "inference", "comparisons", "reports", "gestaltzoo"]
+
+
+def test_wheel_holds_every_file_under_one_import_name(tmp_path):
+    source = tmp_path / "source"
+    for folder in LAYERS:
+        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    files = [path.relative_to(source) for folder in LAYERS for path in (source / folder).rglob("*.*")]
+    expected = {
+        f"gestaltzoo/{path.as_posix().removeprefix('gestaltzoo/')}"
+        for path in files
+        if path.suffix not in (".md", ".png")
+    }
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source],
+        check=True,
+        capture_output=True,
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+
+
+def test_each_folder_imports_only_from_those_below_it():
+    upward = set()
+    for rank, folder in enumerate(LAYERS[:-1]):
+        for path in (ROOT / folder).rglob("*.py"):
+            for node in ast.walk(ast.parse(path.read_text())):
+                names = (
+                    [node.module]
+                    if isinstance(node, ast.ImportFrom)
+                    else [alias.name for alias in node.names]
+                    if isinstance(node, ast.Import)
+                    else []
+                )
+                for parts in (name.split(".") for name in names if name.startswith("gestaltzoo")):
+                    if len(parts) == 1 or parts[1] not in LAYERS[: rank + 1]:
+                        upward.add((path.relative_to(ROOT).as_posix(), parts[1:2] and parts[1]))
+    assert upward <= {("inference/results.py", "reports")}  # a result's .plot()
+
+
+def test_type_checkers_see_the_same_public_names():
+    tree = ast.parse((ROOT / "gestaltzoo" / "__init__.py").read_text())
+    declared = {alias.asname for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) for alias in node.names}
+    assert declared - {None} == set(gz.__all__)
+    assert all(getattr(gz, name).__doc__ for name in gz.__all__)
