@@ -92,13 +92,14 @@ def merge_greedily(
 
         neighbours[a], visits = _current(neighbours[a], a, parents, seen, visits), visits + 1
         best, own = (np.inf, a, a, 0.0), stored(moments, a)
-        for b in alive if all_pairs else neighbours[a]:
+        for other in alive if all_pairs else neighbours[a]:
+            b = int(other)
             if b < a:
                 both = merged(own, stored(moments, b))
                 joint = score(both, np.concatenate((members[a], members[b])) if needs_members else union, constants)
                 cost, n_scored = weights[a] + weights[b] - by_size[int(both[0])] - joint, n_scored + 1
                 if cost < best[0] or best[2] == a or (cost == best[0] and b < best[2]):
-                    best = (cost, a, int(b), joint)
+                    best = (cost, a, b, joint)
         if best[2] != a:
             heapq.heappush(heap, best)
     return children, scores, n_scored

@@ -82,10 +82,11 @@ class Estimate(NamedTuple):
     doubts: tuple[str, ...]
 
 
-def pool_chains(log_evidences: Floats) -> Estimate:
+def pool_chains(log_evidences: Floats, least_se: float = 0.0) -> Estimate:
     """The log of the mean of independent, unbiased estimates (chains,), with the jackknife's error.
 
     The error is widened by Student's t, so that two of them hold the truth 95% of the time however few the chains.
+    Chains can agree by luck, so it is kept above `least_se`, what the weights' own spread must cost.
     """
     n = len(log_evidences)
     weights, (log_evidence,) = reweight(log_evidences[None], 1.0)
@@ -94,7 +95,7 @@ def pool_chains(log_evidences: Floats) -> Estimate:
         without_one = np.logaddexp.reduce(np.where(np.eye(n, dtype=bool), -np.inf, log_evidences), axis=1)
         from scipy.special import stdtrit
 
-        se = float(without_one.std() * math.sqrt(n - 1) * stdtrit(n - 1, 0.97725) / 2)
+        se = max(float(without_one.std() * math.sqrt(n - 1) * stdtrit(n - 1, 0.97725) / 2), least_se)
     doubts = []
     if n < FEWEST_CHAINS:
         doubts.append(f"{n} chains are too few to estimate the error; use at least {FEWEST_CHAINS}.")

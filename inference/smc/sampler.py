@@ -108,4 +108,5 @@ def _follow(
     sizes = [min(CHAINS_IN_BATCH, chains - start) for start in range(0, chains, CHAINS_IN_BATCH)]
     positions, reports = zip(*run_chains(run, list(zip(sizes, rng.spawn(len(sizes)), strict=True)), cores), strict=True)
     stages = StageReport(*np.concatenate(reports, axis=2).transpose(1, 2, 0))
-    return pool_chains(stages.log_marginal_likelihood[:, -1]), (np.concatenate(positions), stages)
+    if_independent = math.sqrt(max((1 / stages.effective_share - 1).sum(), 0.0) / particles) / chains
+    return pool_chains(stages.log_marginal_likelihood[:, -1], if_independent), (np.concatenate(positions), stages)
