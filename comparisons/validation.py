@@ -15,7 +15,6 @@ from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import Check, count_checks, overall, shape_checks, yardstick
 from gestaltzoo.displays.checks import number_above
 from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.limits import QUICK_SAMPLING
 from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
@@ -206,7 +205,9 @@ def validate(
             routes[name] = Routes(
                 counts={method: as_count(problem, method, [e for e, _ in cells]) for method, cells in timed.items()},
                 seconds={method: np.array([seconds for _, seconds in cells]) for method, cells in timed.items()},
-                full=total_evidence(problem, alpha, run) if problem.n <= QUICK_SAMPLING else None,
+                full=total_evidence(problem, alpha, run)
+                if problem.n <= max(problem.exact_limit, problem.sampling_limit)
+                else None,
                 tree=trees[name],
             )
     notes = [

@@ -4,11 +4,7 @@ EXACT_LIMIT = 24
 """Dots. The exact sum triples in time and doubles in memory with each one."""
 QUICK_EXACT = 20
 """Dots up to which `group` is exact by default."""
-PYTHON_EXACT = 14
-"""The same, for a class whose score is not compiled or needs a fit."""
 ALL_PAIRS_LIMIT = 20_000
-QUICK_SAMPLING = 1_000
-"""Dots up to which `group` samples by default."""
 SAMPLING_LIMIT = 20_000
 TOGETHER_LIMIT = 20_000
 """Dots. The N x N matrix then takes 3.2 GB."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, whole_number
 from gestaltzoo.displays.dots import Floats, Ints, as_labels, as_points, canonical_order
-from gestaltzoo.inference.limits import EXACT_LIMIT, PYTHON_EXACT
+from gestaltzoo.inference.limits import EXACT_LIMIT
 from gestaltzoo.inference.results import recorded
 from gestaltzoo.models.concentration import Concentration
 from gestaltzoo.models.contract import ObjectClass
@@ -78,7 +79,12 @@ class Problem:
     @property
     def exact_limit(self) -> int:
         """The most dots for which the exact sum is used without being asked for."""
-        return PYTHON_EXACT if self.scorer.needs_members else EXACT_LIMIT
+        return min(EXACT_LIMIT, int(math.log2(4e6 / self.objects.cost)))
+
+    @property
+    def sampling_limit(self) -> int:
+        """The most dots for which groupings are sampled without being asked for: 1,000 with a Gaussian's score."""
+        return int(1000 * (0.03 / self.objects.cost) ** 0.8)
 
     def require_exact(self) -> None:
         """Refuse a display that is too large to sum over."""

@@ -18,6 +18,7 @@ from gestaltzoo.inference.tables import Section, Table, as_text, probability, wi
 
 if TYPE_CHECKING:
     import xarray as xr
+    from matplotlib.figure import Figure
 
 LIBRARIES = ("gestaltzoo", "numpy", "scipy", "numba", "pytensor", "pymc", "arviz")
 
@@ -70,6 +71,12 @@ class Result(ABC):
         """The main numbers, the notes and the settings, ready for `json.dumps`."""
         verdict = {"verdict": self.verdict} if self.verdict else {}
         return dict(plain({**verdict, **self._summary(), "notes": self.notes, "settings": self.settings}))
+
+    def plot(self) -> Figure:
+        """Draw the result in a new Matplotlib figure."""
+        from gestaltzoo.reports.panels import panels_of, plot
+
+        return plot(panels_of(self))
 
     def __repr__(self) -> str:
         verdict = [f"Verdict: {self.verdict}"] if self.verdict else []

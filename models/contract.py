@@ -30,6 +30,9 @@ class ObjectClass(ABC):
     covariance: ClassVar[Literal["circular", "elliptical"] | None] = None
     """The kind of Gaussian that EM fits for BIC, or None if the objects are not Gaussian."""
 
+    cost: ClassVar[float] = 50.0
+    """Roughly how many microseconds one fast score takes. It sets the sizes at which "auto" changes route."""
+
     @property
     def name(self) -> str:
         """What tables call this class."""
@@ -74,3 +77,11 @@ class ObjectClass(ABC):
         from gestaltzoo.displays.neighbors import delaunay_edges
 
         return delaunay_edges(points)
+
+    def rescaled(self, factor: float) -> Self | None:
+        """The same class with its prior's squared size multiplied by `factor`, or None if it has no such setting."""
+        return None
+
+    def sketch(self, points: Floats) -> list[Floats]:
+        """Lines, each (m, 2), that draw the object most likely to have made a group (n, 2)."""
+        return []

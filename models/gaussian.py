@@ -37,6 +37,8 @@ class Gaussian(ObjectClass):
     nu: float = 2.0
     scale: float | None = None
 
+    cost = 0.03
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "kappa", number_above("kappa", self.kappa, 0))
         object.__setattr__(self, "nu", number_above("nu", self.nu, 1))

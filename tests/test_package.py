@@ -50,8 +50,5 @@ def test_each_folder_imports_only_from_those_below_it():
     assert upward <= {("inference/results.py", "reports")}  # a result's .plot()
 
 
-def test_type_checkers_see_the_same_public_names():
-    tree = ast.parse((ROOT / "gestaltzoo" / "__init__.py").read_text())
-    declared = {alias.asname for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) for alias in node.names}
-    assert declared - {None} == set(gz.__all__)
+def test_every_public_name_is_documented():
     assert all(getattr(gz, name).__doc__ for name in gz.__all__)

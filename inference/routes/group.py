@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from gestaltzoo.displays.checks import number_above, one_of
 from gestaltzoo.displays.dots import renumber
 from gestaltzoo.inference.grouping import Grouping
-from gestaltzoo.inference.limits import PYTHON_EXACT, QUICK_EXACT, QUICK_SAMPLING
+from gestaltzoo.inference.limits import QUICK_EXACT
 from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
@@ -58,8 +58,8 @@ def group(
     alpha, neighbors = number_above("alpha", alpha, 0), one_of("neighbors", neighbors, NEIGHBORS)
     run.check(method, SMC_OPTIONS if one_of("method", method, METHODS) in ("auto", "smc") else ())
     if method == "auto":
-        exact, sampled = (PYTHON_EXACT, 0) if problem.scorer.needs_members else (QUICK_EXACT, QUICK_SAMPLING)
-        method = "exact" if problem.n <= exact else "smc" if problem.n <= sampled else "bhc"
+        exact = min(problem.exact_limit, QUICK_EXACT)
+        method = "exact" if problem.n <= exact else "smc" if problem.n <= problem.sampling_limit else "bhc"
     if method == "exact":
         return _exact(problem, alpha, run)
     return _sampled(problem, alpha, run) if method == "smc" else _tree(problem, alpha, neighbors, run)

@@ -1,0 +1,1 @@
+"""Models as observers, and their fit to people's responses."""

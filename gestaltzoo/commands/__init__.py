@@ -1,0 +1,1 @@
+"""The commands, one file a topic. They import nothing heavy until one runs."""

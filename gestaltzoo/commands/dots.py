@@ -1,0 +1,46 @@
+"""The commands on a file of dots."""
+
+from typing import Annotated
+
+import typer
+
+import gestaltzoo as gz
+from gestaltzoo.commands import options
+from gestaltzoo.commands.job import Job
+from gestaltzoo.commands.registry import command
+
+
+@command
+def validate(
+    job: Job,
+    objects: options.Rivals = "circular,elliptical",
+    k_max: options.KMax = None,
+    alpha: options.Alpha = 0.5,
+    neighbors: options.Neighbors = "delaunay",
+) -> None:
+    """Check BIC and the greedy tree against SMC and exact answers."""
+    job.run(gz.validate, [job.objects(name) for name in objects.split(",")], k_max, alpha, neighbors=neighbors)
+
+
+@command
+def count(
+    job: Job,
+    objects: options.Objects = "elliptical",
+    k_max: options.KMax = None,
+    method: Annotated[str, typer.Option(help="auto, exact, smc, bic or bhc.")] = "auto",
+    floor: Annotated[bool, typer.Option(help="For BIC: keep covariances above 1/N of the display's.")] = True,
+) -> None:
+    """The probability of each number of components."""
+    job.run(gz.count, job.objects(objects), k_max, method=method, **({} if floor else {"floor": False}))
+
+
+@command
+def group(
+    job: Job,
+    objects: options.Objects = "elliptical",
+    alpha: options.Alpha = 0.5,
+    method: Annotated[str, typer.Option(help="auto, exact, smc or bhc.")] = "auto",
+    neighbors: options.Neighbors = "delaunay",
+) -> None:
+    """Which dots go together."""
+    job.run(gz.group, job.objects(objects), alpha, method=method, neighbors=neighbors)

@@ -1,0 +1,1 @@
+"""The commands on stimuli, observers and people's responses."""

@@ -1,0 +1,1 @@
+"""One file a kind of result. Each registers the panels that show it."""

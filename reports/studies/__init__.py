@@ -1,0 +1,1 @@
+"""One file a study. Each has a `run(setup)` that returns a `Study`."""
