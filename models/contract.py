@@ -33,6 +33,12 @@ class ObjectClass(ABC):
     cost: ClassVar[float] = 50.0
     """Roughly how many microseconds one fast score takes. It sets the sizes at which "auto" changes route."""
 
+    score_is: ClassVar[Literal["exact", "laplace", "published"]] = "exact"
+    """What the fast score is: the model's evidence, an approximation to it, or a paper's score that is no evidence."""
+
+    explains: ClassVar[str] = "dots"
+    """The data of which the class is a density. Evidence is comparable only between classes that explain the same."""
+
     @property
     def name(self) -> str:
         """What tables call this class."""

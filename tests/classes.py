@@ -3,10 +3,13 @@
 import dataclasses
 import inspect
 import math
+import pkgutil
+from importlib import import_module
 
 import numpy as np
 
 import gestaltzoo as gz
+from gestaltzoo import models
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,12 +42,14 @@ class KnownSpread(gz.ObjectClass):
 
 
 def built_in():
-    """Every public object class, with its defaults. A new one joins the suite by being exported."""
-    exported = (getattr(gz, name) for name in gz.__all__ if name[0].isupper() and name != "BatchedKernel")
+    """Every model in the `models` package, with its defaults. A new one joins the suite by being there."""
+    modules = [import_module(each.name) for each in pkgutil.walk_packages(models.__path__, f"{models.__name__}.")]
     return [
         each()
-        for each in exported
-        if inspect.isclass(each) and issubclass(each, gz.ObjectClass) and not inspect.isabstract(each)
+        for module in modules
+        for _, each in inspect.getmembers(module, inspect.isclass)
+        if each.__module__ == module.__name__ and issubclass(each, gz.ObjectClass)
+        if not inspect.isabstract(each) and each.score_is != "published"
     ]
 
 
