@@ -21,7 +21,7 @@ from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Count, Evidence, Result, recorded
 from gestaltzoo.inference.routes.components import Run, by_method
 from gestaltzoo.inference.routes.evidence import as_count, count
-from gestaltzoo.inference.routes.group import total_evidence
+from gestaltzoo.inference.routes.group import quick_limit, total_evidence
 from gestaltzoo.inference.tables import Section, Table, counted, probability, with_error
 from gestaltzoo.inference.tree import ALPHA, Tree
 from gestaltzoo.models.contract import ObjectClass
@@ -35,7 +35,7 @@ class Routes:
     """What every route says about one object class."""
 
     counts: dict[str, Count]
-    """By method. Past the exact limit, "exact" holds K = 1 alone."""
+    """By method. Past the exact limit, a route that sums over all groupings holds K = 1 alone."""
     seconds: dict[str, Floats]
     """By method, the time for each K."""
     full: Evidence | None
@@ -188,26 +188,19 @@ def validate(
     routes = {}
     with progress("Validating", progressbar, len(problems) * k_max) as tick:
         for name, problem in problems.items():
-            methods = {
-                "exact": run,
-                "smc": run,
-                "bic": run,
-                "bhc": replace(run, options={"alpha": alpha, "neighbors": neighbors}),
-            }
-            if problem.objects.covariance is None:
-                del methods["bic"]
+            methods = dict.fromkeys(_routes_of(problem.objects), run)
+            methods["bhc"] = replace(run, options={"alpha": alpha, "neighbors": neighbors})
             timed: dict[str, list[tuple[Evidence, float]]] = {method: [] for method in methods}
             for k in range(1, k_max + 1):
                 for method, its_run in methods.items():
-                    if method != "exact" or k == 1 or problem.n <= problem.exact_limit:
+                    sums = method == "exact" or method == problem.objects.score_is
+                    if not sums or k == 1 or problem.n <= problem.exact_limit:
                         timed[method].append(_timed(problem, method, k, its_run))
                 tick()
             routes[name] = Routes(
                 counts={method: as_count(problem, method, [e for e, _ in cells]) for method, cells in timed.items()},
                 seconds={method: np.array([seconds for _, seconds in cells]) for method, cells in timed.items()},
-                full=total_evidence(problem, alpha, run)
-                if problem.n <= max(problem.exact_limit, problem.sampling_limit)
-                else None,
+                full=total_evidence(problem, alpha, run) if problem.n <= quick_limit(problem) else None,
                 tree=trees[name],
             )
     notes = [
@@ -220,6 +213,13 @@ def validate(
     priors = {name: repr(problem.objects) for name, problem in problems.items()}
     settings = recorded(objects=priors, k_max=k_max, alpha=alpha, neighbors=neighbors, random_seed=run.seed)
     return Validation(points=first.points, routes=routes, notes=tuple(notes), settings=settings)
+
+
+def _routes_of(objects: ObjectClass) -> list[str]:
+    """The routes besides the tree that a class has, the most trusted first."""
+    if objects.score_is == "laplace":
+        return ["smc", "laplace"]
+    return ["exact", "smc"] + ["bic", "laplace"] * (objects.covariance is not None)
 
 
 def _timed(problem: Problem, method: str, k: int, run: Run) -> tuple[Evidence, float]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.results import Count
+from gestaltzoo.inference.results import Count, Evidence
 
 SAID = {"exact": "the exact sum", "smc": "SMC", "bic": "BIC", "bhc": "the greedy tree", "laplace": "Laplace's method"}
 TIE = 0.1  # nats: options this close, beyond their error, are not told apart
@@ -33,10 +33,12 @@ def normalised(log_weights: Floats) -> Floats:
     return np.asarray(np.exp(log_weights - np.logaddexp.reduce(log_weights)))
 
 
-def averaged_over_k(count: Count) -> tuple[float, float]:
-    """The log evidence under a uniform prior on K, and its standard error."""
-    log_evidence = float(np.logaddexp.reduce(count.log_evidences)) - math.log(len(count.evidences))
-    return log_evidence, float(np.linalg.norm(count.probabilities * count.errors))
+def averaged(evidences: Sequence[Evidence]) -> tuple[float, float]:
+    """The log evidence under a uniform prior on several hypotheses, and its standard error."""
+    values, errors = np.array([(each.log_evidence, each.se) for each in evidences]).T
+    return float(np.logaddexp.reduce(values)) - math.log(len(values)), float(
+        np.linalg.norm(normalised(values) * errors)
+    )
 
 
 def count_checks(name: str, counts: dict[str, Count]) -> list[Check]:
@@ -61,10 +63,10 @@ def count_checks(name: str, counts: dict[str, Count]) -> list[Check]:
 def shape_checks(counts: dict[str, dict[str, Count]]) -> list[Check]:
     """Each approximation's choice among the object classes, averaged over K."""
     shared = [method for method in next(iter(counts.values())) if all(method in each for each in counts.values())]
-    averaged = {method: np.array([averaged_over_k(each[method]) for each in counts.values()]).T for method in shared}
-    truth, errors = averaged[shared[0]]
+    totals = {method: np.array([averaged(each[method].evidences) for each in counts.values()]).T for method in shared}
+    truth, errors = totals[shared[0]]
     return [
-        _check("Among the object classes", list(counts), shared[0], truth, errors, method, averaged[method][0])
+        _check("Among the object classes", list(counts), shared[0], truth, errors, method, totals[method][0])
         for method in shared
         if method not in ("exact", "smc") and len(counts) > 1
     ]
@@ -104,8 +106,11 @@ def yardstick(all_counts: list[dict[str, Count]]) -> str:
     gaps = [
         (abs(sampled.log_evidence - exact.log_evidence), sampled.se)
         for counts in all_counts
+        if "exact" in counts
         for exact, sampled in zip(counts["exact"].evidences, counts["smc"].evidences, strict=False)
     ]
+    if not gaps:
+        return "These objects have no exact evidence, so SMC is the reference throughout."
     worst = max(gap / se for gap, se in gaps)
     return (
         f"Against the exact answers ({len(gaps)} of them), SMC is off by at most {max(gaps)[0]:.3f} nats and "

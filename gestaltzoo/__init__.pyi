@@ -1,3 +1,13 @@
+from .comparisons.calibration import Calibration as Calibration
+from .comparisons.calibration import calibrate as calibrate
+from .comparisons.diagnostics import Diagnosis as Diagnosis
+from .comparisons.diagnostics import diagnose as diagnose
+from .comparisons.objects import ObjectComparison as ObjectComparison
+from .comparisons.objects import compare_objects as compare_objects
+from .comparisons.overview import Comparison as Comparison
+from .comparisons.overview import compare as compare
+from .comparisons.posteriors import PosteriorComparison as PosteriorComparison
+from .comparisons.posteriors import compare_posteriors as compare_posteriors
 from .comparisons.validation import Validation as Validation
 from .comparisons.validation import validate as validate
 from .displays.checks import InputError as InputError
@@ -15,7 +25,9 @@ from .inference.routes.evidence import evidence as evidence
 from .inference.routes.group import group as group
 from .inference.smc.kernel import BatchedKernel as BatchedKernel
 from .inference.smc.sampler import smc as smc
+from .inference.storage import load as load
 from .inference.tree import Tree as Tree
+from .models.aspect import AspectRatio as AspectRatio
 from .models.circular import Circular as Circular
 from .models.contract import ObjectClass as ObjectClass
 from .models.elliptical import Elliptical as Elliptical

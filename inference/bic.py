@@ -12,7 +12,7 @@ import numpy as np
 
 from gestaltzoo.displays.checks import InputError, whole_number
 from gestaltzoo.displays.dots import Floats, Ints, canonical_order, center_and_size
-from gestaltzoo.inference.em import COLLAPSED, fit_mixtures
+from gestaltzoo.inference.em import COLLAPSED, expect, fit_mixtures
 from gestaltzoo.models.contract import ObjectClass
 
 STARTS = 20
@@ -34,7 +34,7 @@ class Frame:
     def __init__(self, points: Floats, objects: ObjectClass, floor: bool) -> None:
         if objects.covariance is None:
             raise InputError(
-                f"BIC is defined for circular and elliptical objects, not {objects.name}; use method='smc'."
+                f"This route is for circular and elliptical objects, not {objects.name}; use method 'smc'."
             )
         self.circular = objects.covariance == "circular"
         self.floor = 1 / len(points) if floor else COLLAPSED
@@ -49,11 +49,7 @@ class Frame:
 
     def fit(self, points: Floats, k_max: int, starts: int = STARTS) -> list[Fit]:
         """The best mixtures of 1..k_max components for some or all of the display's dots."""
-        shape = (points - self.center) / self.size
-        # Starts pick dots by their rank from the centre, so they follow any shift, turn, mirroring or reordering.
-        shape = np.ascontiguousarray(shape[np.lexsort((*shape.T, np.hypot(*shape.T)))].T)
-        chances = _chances(whole_number("starts", starts), k_max)
-        maxima, floored, _ = fit_mixtures(self.whitener @ shape, shape, k_max, self.circular, self.floor, chances)
+        maxima, floored, _ = self._mixtures(points, k_max, starts)
         fits = []
         for k, (maximum, binds) in enumerate(zip(maxima.tolist(), floored.tolist(), strict=True), start=1):
             if maximum == -math.inf:
@@ -62,6 +58,19 @@ class Frame:
             n_parameters = k * (4 if self.circular else 6) - 1
             fits.append(Fit(log_likelihood - n_parameters / 2 * math.log(len(points)), log_likelihood, bool(binds)))
         return fits
+
+    def _mixtures(self, points: Floats, k_max: int, starts: int) -> tuple[Floats, Floats, Floats]:
+        shape = (points - self.center) / self.size
+        # Starts pick dots by their rank from the centre, so they follow any shift, turn, mirroring or reordering.
+        shape = np.ascontiguousarray(shape[np.lexsort((*shape.T, np.hypot(*shape.T)))].T)
+        chances = _chances(whole_number("starts", starts), k_max)
+        return fit_mixtures(self.whitener @ shape, shape, k_max, self.circular, self.floor, chances)
+
+    def shares(self, points: Floats, k: int) -> Floats:
+        """Each component's share (k, N) of each dot, in the best mixture of `k`."""
+        shares, whitened = np.empty((k, len(points))), self.whitener @ ((points - self.center) / self.size).T
+        expect(whitened, self._mixtures(points, k, STARTS)[2][-1], shares, np.empty((2, len(points))))
+        return shares
 
     def fit_groups(self, points: Floats, labels: Ints) -> Fit:
         """One Gaussian for each group of a given grouping."""

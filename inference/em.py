@@ -29,7 +29,7 @@ def _exp(x: float) -> float:
 
 
 @jit(fastmath=True)
-def _expect(dots: Floats, mixture: Floats, shares: Floats, work: Floats) -> float:
+def expect(dots: Floats, mixture: Floats, shares: Floats, work: Floats) -> float:
     """Fill `shares` (K, N) with each component's share of each dot, and return the log likelihood."""
     n = dots.shape[1]
     for i in range(n):
@@ -150,11 +150,11 @@ def _climb(
     dots: Floats, mixture: Floats, circular: bool, floor: float, steps: int, shares: Floats, work: Floats
 ) -> float:
     """Improve `mixture` in place, and return its log likelihood: -inf if it collapses with the floor off."""
-    reached = _expect(dots, mixture, shares, work)
+    reached = expect(dots, mixture, shares, work)
     for _ in range(steps):
         if _maximise(dots, shares, circular, floor, mixture) and floor == COLLAPSED:
             return -np.inf
-        before, reached = reached, _expect(dots, mixture, shares, work)
+        before, reached = reached, expect(dots, mixture, shares, work)
         if reached - before < TOLERANCE * dots.shape[1]:
             break
     return reached
@@ -184,7 +184,7 @@ def fit_mixtures(
                 reached[i] = _climb(dots, mixtures[i], circular, floor, steps, shares, work)
             racing = _leaders(racing, reached, len(racing) if floor == COLLAPSED else -(-len(racing) // thinning))
         log_likelihoods[k - 1], best[k - 1, :k] = reached[racing[0]], mixtures[racing[0]]
-        _expect(dots, mixtures[racing[0]], shares, work)
+        expect(dots, mixtures[racing[0]], shares, work)
         floored[k - 1] = _maximise(dots, shares, circular, floor, mixtures[racing[0]])
     return log_likelihoods, floored, best
 

@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.dots import Floats, Ints, as_labels, as_points, renumber
 from gestaltzoo.inference.limits import TOGETHER_LIMIT
+from gestaltzoo.inference.partitions.sample import Sample
+from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Evidence, by_k
 from gestaltzoo.inference.tables import Section, Table, counted, probability
 from gestaltzoo.inference.tree import Tree
+from gestaltzoo.models.concentration import Concentration
+from gestaltzoo.models.contract import ObjectClass
 
 if TYPE_CHECKING:
     import xarray as xr
 
 SHOWN = 12  # rows in a printed table
+SAVED_WHOLE = 2000  # dots up to which a file holds what can be worked out again from the tree or the sample
+CHAINS = 4  # that independent draws are dealt into, for ArviZ
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -28,33 +36,129 @@ class Grouping(Evidence):
 
     Attributes
     ----------
-    points
-        (N, 2): the dots, in the order given.
     labels
         (N,): the most probable grouping found, with groups numbered in order of first appearance.
     probabilities
         (N,): `p_k` as a plain array.
     tree
         The greedy tree, by BHC.
+    sample
+        The sampler's chains, by SMC.
     """
 
-    points: Floats
+    problem: Problem = field()
+    alpha: Concentration
     labels: Ints
     probabilities: Floats
-    pairs: Callable[[], Floats]
     tree: Tree | None = None
+    sample: Sample | None = None
+    progressbar: bool = field(default=False, compare=False)
+
+    @property
+    def points(self) -> Floats:
+        """(N, 2): the dots, in the order given."""
+        return self.problem.points
+
+    @property
+    def objects(self) -> ObjectClass:
+        """The object class, with every argument that followed the display filled in."""
+        return self.problem.objects
 
     @property
     def p_k(self) -> xr.DataArray:
         """The probability of each number of groups, indexed by `k` from 1."""
         return by_k(self.probabilities)
 
+    @property
+    def description_length(self) -> float:
+        """-log p(D | alpha), in nats (Froyen 2014, Eq. 3.10). By BHC it is an upper bound."""
+        return -self.log_evidence
+
     @cached_property
     def together(self) -> Floats:
         """(N, N): the probability that two dots share a group."""
-        if len(self.points) > TOGETHER_LIMIT:
+        if self.problem.n > TOGETHER_LIMIT:
             raise InputError(f"together is N x N, and is given for at most {TOGETHER_LIMIT:,} dots; use labels.")
-        return self.pairs()
+        if self.tree:
+            return self.tree.together
+        if self.sample:
+            from gestaltzoo.inference.partitions.summaries import together_from_draws
+
+            return together_from_draws(self.draws)
+        from gestaltzoo.inference.exact.recursion import together_from_groups
+
+        groups = self._summed(lambda recursion: recursion.group_probabilities())
+        return together_from_groups(groups)[self.problem.places][:, self.problem.places]
+
+    def _summed(self, ask: Any) -> Any:
+        """Ask the exact recursion. Its tables are worked out again, rather than held in every result."""
+        from gestaltzoo.inference.exact.recursion import Recursion
+
+        with progress("Summing over all groupings", self.progressbar and self.problem.n > 18) as tick:
+            return ask(Recursion(self.problem.scorer, self.alpha.prior(self.problem.n), tick))
+
+    @cached_property
+    def draws(self) -> Ints:
+        """(draws, N): groupings from the posterior. Except by SMC, they are independent, and at most 4,000."""
+        n, rng = self.problem.n, np.random.default_rng(self.settings["random_seed"])
+        if self.tree:
+            return self.tree.draw(CHAINS * min(max(500_000 // n, 25), 1000), rng)
+        drawn = self.sample.labels if self.sample else self._summed(lambda sums: sums.draw(CHAINS * 1000, rng))
+        return np.asarray(drawn.reshape(-1, n)[:, self.problem.places], dtype=np.int16)
+
+    @cached_property
+    def consensus(self) -> Ints:
+        """(N,): the grouping whose adjusted Rand index with the posterior's is highest on average."""
+        from gestaltzoo.inference.consensus import consensus
+
+        order, draws = self.problem.order, self._thinned(max(2_000_000 // self.problem.n, 100))
+        return renumber(consensus(draws[:, order], renumber(self.labels[order]))[self.problem.places])
+
+    def _thinned(self, most: int) -> Ints:
+        return self.draws[:: -(-len(self.draws) // most)]
+
+    @cached_property
+    def idata(self) -> xr.DataTree:
+        """The draws for ArviZ: quantities that ignore labels, and one log likelihood a dot."""
+        from gestaltzoo.inference.partitions.datatree import as_datatree
+
+        draws = self.draws.reshape(len(self.sample.labels) if self.sample else CHAINS, -1, self.problem.n)
+        others = {}
+        if not self.alpha.is_fixed:
+            rng = np.random.default_rng((self.settings["random_seed"], 1))
+            others["alpha"] = self.alpha.draw(self.problem.n, draws.max(axis=2) + 1, rng)
+        return as_datatree(self.problem, draws, self.alpha.prior, self.sample, **others)
+
+    def log_probability(self, labels: ArrayLike) -> float:
+        """The log posterior probability of one grouping. By BHC it is -inf for any that the tree does not hold."""
+        from gestaltzoo.inference.partitions.summaries import log_joints
+
+        checked = as_labels(labels, self.problem.n)
+        if self.tree:
+            return self.tree.log_probability(checked)
+        (joint,) = log_joints(self.problem.scorer, self.alpha.prior(self.problem.n), checked[None, self.problem.order])
+        return float(joint - self.log_evidence)
+
+    def predictive(self, where: ArrayLike, labels: ArrayLike | None = None) -> Floats:
+        """The density (...) of one more dot at each of `where` (..., 2) (Froyen 2014, Eq. 3.8).
+
+        It is given the grouping `labels`, or by default averaged over the posterior: exactly for a tree, and otherwise
+        over 1,000 draws.
+        """
+        from gestaltzoo.inference.predictive import log_predictive, seats_of_groupings, seats_of_tree
+
+        places = np.asarray(where)
+        flat = as_points(places.reshape(math.prod(places.shape[:-1]), *places.shape[-1:]))
+        if labels is None and self.tree:
+            seats = seats_of_tree(self.tree)
+        else:
+            groupings = self._thinned(1000) if labels is None else as_labels(labels, self.problem.n)[None]
+            seats = seats_of_groupings(groupings, self.alpha.prior)
+        return np.exp(log_predictive(self.problem, seats, flat)).reshape(places.shape[:-1])
+
+    def worked_out(self) -> dict[str, Any]:
+        names = ("together", "draws", "consensus", "idata") if self.problem.n <= SAVED_WHOLE else ()
+        return {name: getattr(self, name) for name in names}
 
     def sections(self) -> list[Section]:
         sizes = np.bincount(self.labels)

@@ -84,14 +84,22 @@ def weights_by_count(children: Ints, f: Floats, most: int) -> Floats:
 
 
 @jit()
-def together(children: Ints, split: Floats) -> Floats:
-    """The probability (N, N) that two dots share a group: that not every common ancestor is parted."""
+def layout(children: Ints, split: Floats) -> tuple[Ints, Floats]:
+    """Each node's first place among the leaves from left to right, and the probability that its ancestors all part."""
     n = len(children) + 1
     sizes, starts, parted = node_sizes(children), np.zeros(2 * n - 1, dtype=np.int64), np.ones(2 * n - 1)
     for i in range(n - 2, -1, -1):
         a, b = children[i, 0], children[i, 1]
         starts[a], starts[b] = starts[n + i], starts[n + i] + sizes[a]
         parted[a] = parted[b] = parted[n + i] * split[i]
+    return starts, parted
+
+
+@jit()
+def together(children: Ints, split: Floats) -> Floats:
+    """The probability (N, N) that two dots share a group: that not every common ancestor is parted."""
+    n = len(children) + 1
+    sizes, (starts, parted) = node_sizes(children), layout(children, split)
     leaves, result = np.argsort(starts[:n]), np.eye(n)
     for i in range(n - 1):
         a, b = children[i, 0], children[i, 1]
@@ -99,3 +107,19 @@ def together(children: Ints, split: Floats) -> Floats:
             for right in leaves[starts[b] : starts[b] + sizes[b]]:
                 result[left, right] = result[right, left] = 1 - parted[a]
     return result
+
+
+@jit()
+def draw(children: Ints, merge: Floats, n_draws: int, rng: np.random.Generator) -> Ints:
+    """Prunings as labels (n_draws, N), when each inner node is whole with probability `merge`."""
+    n = len(children) + 1
+    labels, numbers = np.empty((n_draws, n), dtype=np.int32), np.empty(2 * n - 1, dtype=np.int32)
+    for row in labels:
+        numbers[:], count = -1, 0
+        for node in range(2 * n - 2, -1, -1):
+            if numbers[node] < 0 and (node < n or rng.random() < merge[node - n]):
+                numbers[node], count = count, count + 1
+            if node >= n:
+                numbers[children[node - n, 0]] = numbers[children[node - n, 1]] = numbers[node]
+        row[:] = numbers[:n]
+    return labels

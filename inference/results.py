@@ -6,19 +6,22 @@ import html
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats
+from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.inference.tables import Section, Table, as_text, probability, with_error
 
 if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.figure import Figure
+
+    from gestaltzoo.inference.problem import Problem
 
 LIBRARIES = ("gestaltzoo", "numpy", "scipy", "numba", "pytensor", "pymc", "arviz")
 
@@ -78,6 +81,22 @@ class Result(ABC):
 
         return plot(panels_of(self))
 
+    def report(self, path: str | PathLike[str], title: str = "") -> None:
+        """Write one self-contained HTML page: the verdict, then the figures and tables, then the settings."""
+        from gestaltzoo.reports.page import write_page
+
+        write_page(self, path, title)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a netCDF file that `gz.load`, xarray and ArviZ open."""
+        from gestaltzoo.inference.storage import save
+
+        save(self, path)
+
+    def worked_out(self) -> dict[str, Any]:
+        """The cached properties that are saved along with the fields."""
+        return {}
+
     def __repr__(self) -> str:
         verdict = [f"Verdict: {self.verdict}"] if self.verdict else []
         return as_text([*self.sections(), *(f"Note: {note}" for note in self.notes), *verdict])
@@ -100,18 +119,25 @@ class Evidence(Result):
         The route that gave it.
     reliable
         Whether `se` can be trusted to cover the error. It is false for BIC and BHC, which have none.
+    problem, hypothesis
+        The dots with their object class, and the number of components or the labels. None for a user's own model.
     """
 
     log_evidence: float
     se: float
     method: str
     reliable: bool
-    trace: Callable[[], xr.DataTree] | None = None
+    problem: Problem | None = None
+    hypothesis: int | Ints | None = None
+    trace: Callable[[], xr.DataTree] | None = field(default=None, compare=False)
 
     @cached_property
     def idata(self) -> xr.DataTree | None:
         """The posterior for ArviZ, if it was sampled."""
         return self.trace() if self.trace else None
+
+    def worked_out(self) -> dict[str, Any]:
+        return {"idata": self.idata}
 
     def sections(self) -> list[Section]:
         text = f"Log evidence {with_error(self.log_evidence, self.se)} nats, by {self.method}"
@@ -122,6 +148,12 @@ class Evidence(Result):
 
     def _summary(self) -> dict[str, Any]:
         return {"log_evidence": self.log_evidence, "se": self.se, "method": self.method, "reliable": self.reliable}
+
+
+def all_reliable(evidences: Sequence[Evidence]) -> bool:
+    """Whether rival evidences are all reliable, leaving aside any that is over 20 nats behind."""
+    best = max(evidence.log_evidence for evidence in evidences)
+    return all(evidence.reliable or evidence.log_evidence < best - 20 for evidence in evidences)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -170,9 +202,7 @@ class Count(Result):
 
     @property
     def reliable(self) -> bool:
-        """Whether every K's evidence is reliable, leaving aside any that is over 20 nats behind."""
-        best = self.log_evidences.max()
-        return all(evidence.reliable or evidence.log_evidence < best - 20 for evidence in self.evidences)
+        return all_reliable(self.evidences)
 
     def sections(self) -> list[Section]:
         rows = [

@@ -89,6 +89,32 @@ class Tree:
         """(N - 1,): the probability that each merge's dots are one object, given its subtree (Eq. 3.5)."""
         return np.exp(self._f - self._weights)[self.n_dots :]
 
+    @cached_property
+    def _layout(self) -> tuple[Ints, Floats]:
+        return prunings.layout(self.children, self._split_probabilities)
+
+    @cached_property
+    def leaves(self) -> Ints:
+        """(N,): the dots from left to right, so that every node's are side by side."""
+        return np.argsort(self._layout[0][: self.n_dots])
+
+    def members(self, node: int) -> Ints:
+        """The dots of a node."""
+        return self.leaves[self._layout[0][node] :][: self.sizes[node]]
+
+    @property
+    def group_probabilities(self) -> Floats:
+        """(2N - 1,): the probability that each node is one of the groups, over all tree-consistent groupings."""
+        return self._layout[1] * np.exp(self._f - self._weights)
+
+    def log_probability(self, labels: Ints) -> float:
+        """The log posterior of a grouping among the tree-consistent ones: -inf unless every group is a node."""
+        in_order, width = labels[self.leaves], self.n_dots + 1
+        firsts = np.flatnonzero(np.diff(in_order, prepend=-1))
+        nodes = np.isin(self._layout[0] * width + self.sizes, firsts * width + np.diff(firsts, append=self.n_dots))
+        held = nodes.sum() == len(firsts) == len(np.unique(labels))
+        return float(self._f[nodes].sum() - self._weights[-1]) if held else -math.inf
+
     @property
     def linkage(self) -> Floats:
         """(N - 1, 4), in SciPy's format. A merge's height is its turn, 1..N - 1."""
@@ -158,7 +184,4 @@ class Tree:
 
     def draw(self, n_draws: int, rng: np.random.Generator) -> Ints:
         """Independent groupings (n_draws, N) from the tree-consistent posterior."""
-        merge = np.exp(self._f - self._weights)
-        return np.array(
-            [renumber(prunings.prune(self.children, rng.random(len(merge)) < merge)) for _ in range(n_draws)]
-        )
+        return prunings.draw(self.children, self.merge_probabilities, n_draws, rng)

@@ -30,13 +30,8 @@ class Circular(Gaussian):
     def prior(self) -> dict[str, Tensor]:
         import pymc as pm
 
-        from gestaltzoo.models.transforms import RootTransform
-
-        mean, kappa, nu, scale = self._hyperparameters()
-        precision = pm.Gamma("relative_precision", nu, 1.0, dims="object", default_transform=RootTransform())
-        offset = pm.Normal("offset", dims=("object", "axis"))
-        sd = pm.Deterministic("sd", pm.math.sqrt(scale / precision), dims="object")
-        center = pm.Deterministic("center", mean + offset * sd[:, None] / pm.math.sqrt(kappa), dims=("object", "axis"))
+        mean, offset, sd = self._size()
+        center = pm.Deterministic("center", mean + offset * sd[:, None], dims=("object", "axis"))
         return {"center": center, "sd": sd}
 
     def logp(self, dots: Tensor, /, center: Tensor, sd: Tensor) -> Tensor:

@@ -57,17 +57,31 @@ class Gaussian(ObjectClass):
         center, size = center_and_size(points)
         return replace(self, mean=self.mean or (center[0], center[1]), scale=self.scale or DEFAULT_SCALE * size**2)
 
-    def _placement(self) -> tuple[Floats, float]:
+    def placement(self) -> tuple[Floats, float]:
         """`mean` and `scale`, which must be known by now."""
         if self.mean is None or self.scale is None:
             raise InputError("mean and scale follow a display: give both, or call resolve(points) first.")
         return np.array(self.mean), self.scale
 
+    def rescaled(self, factor: float) -> Self:
+        return replace(self, scale=self.placement()[1] * factor)
+
+    def sketch(self, points: Floats) -> list[Floats]:
+        """The ellipse that lies 2 sd from the centre, at the inverse of the posterior mean precision."""
+        mean, scale = self.placement()
+        n, centroid = len(points), points.mean(axis=0)
+        offsets = np.vstack((points - centroid, (centroid - mean) * math.sqrt(self.kappa * n / (self.kappa + n))))
+        variances, axes = np.linalg.eigh((scale * np.eye(2) + offsets.T @ offsets) / (self.nu + n))
+        radii = 2 * np.sqrt(np.full(2, variances.mean()) if self.covariance == "circular" else np.abs(variances))
+        turn = np.linspace(0, 2 * np.pi, 91)
+        center = centroid + self.kappa / (self.kappa + n) * (mean - centroid)
+        return [center + (np.column_stack((np.cos(turn), np.sin(turn))) * radii) @ axes.T]
+
     def _hyperparameters(self) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """mean, kappa, nu and scale as data of the current PyMC model."""
         import pymc as pm
 
-        mean, scale = self._placement()
+        mean, scale = self.placement()
         return (
             pm.Data("mean", mean, dims="axis"),
             pm.Data("kappa", np.float64(self.kappa)),
@@ -75,12 +89,23 @@ class Gaussian(ObjectClass):
             pm.Data("scale", np.float64(scale)),
         )
 
+    def _size(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Declare σ² ~ InverseGamma(nu, scale). Returns `mean`, N(0, 1/kappa) offsets from it, and σ."""
+        import pymc as pm
+
+        from gestaltzoo.models.transforms import RootTransform
+
+        mean, kappa, nu, scale = self._hyperparameters()
+        precision = pm.Gamma("relative_precision", nu, 1.0, dims="object", default_transform=RootTransform())
+        offset = pm.Normal("offset", dims=("object", "axis")) / pm.math.sqrt(kappa)
+        return mean, offset, pm.Deterministic("sd", pm.math.sqrt(scale / precision), dims="object")
+
     def log_marginal(self, points: Floats) -> float:
         return self.scorer(points).of(np.arange(len(points)))
 
     def scorer(self, points: Floats) -> Scorer:
         """The constants are kappa, nu, and for n = 1..N the part of the score that depends on the count alone."""
-        mean, scale = self._placement()
+        mean, scale = self.placement()
         counts = np.arange(1.0, len(points) + 1)
         score, log_gamma_ratio = self._closed_form(counts)
         by_count = log_gamma_ratio - counts * math.log(2 * math.pi * scale) - np.log1p(counts / self.kappa)

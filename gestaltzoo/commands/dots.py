@@ -27,7 +27,7 @@ def count(
     job: Job,
     objects: options.Objects = "elliptical",
     k_max: options.KMax = None,
-    method: Annotated[str, typer.Option(help="auto, exact, smc, bic or bhc.")] = "auto",
+    method: Annotated[str, typer.Option(help="auto, exact, smc, bic, laplace or bhc.")] = "auto",
     floor: Annotated[bool, typer.Option(help="For BIC: keep covariances above 1/N of the display's.")] = True,
 ) -> None:
     """The probability of each number of components."""
@@ -44,3 +44,18 @@ def group(
 ) -> None:
     """Which dots go together."""
     job.run(gz.group, job.objects(objects), alpha, method=method, neighbors=neighbors)
+
+
+@command
+def compare(
+    job: Job,
+    objects: options.Rivals = "circular,elliptical",
+    k: Annotated[int | None, typer.Option(help="One number of components. [default: averaged over K]")] = None,
+    k_max: options.KMax = None,
+    alpha: options.Alpha = 0.5,
+    method: Annotated[str, typer.Option(help="auto, exact or smc.")] = "auto",
+    neighbors: options.Neighbors = "delaunay",
+) -> None:
+    """Compare object classes, and the full posterior with the tree's."""
+    classes = [job.objects(name) for name in objects.split(",")]
+    job.run(gz.compare, classes, k, k_max, alpha, method=method, neighbors=neighbors)

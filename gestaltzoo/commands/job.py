@@ -9,7 +9,7 @@ from gestaltzoo.commands import options
 from gestaltzoo.commands.output import Output
 from gestaltzoo.displays.checks import one_of
 
-CLASSES = {"circular": "Circular", "elliptical": "Elliptical"}
+CLASSES = {"circular": "Circular", "elliptical": "Elliptical", "aspect-ratio": "AspectRatio"}
 
 
 @dataclass(kw_only=True)

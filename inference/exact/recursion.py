@@ -81,8 +81,8 @@ class Recursion:
                 totals[k] = np.logaddexp(totals[k], log_total(weights + self._led_by(m)[::-1]))
         return np.asarray(totals + self.offset)
 
-    def group_probabilities(self) -> Floats:
-        """For every subset, the posterior probability that it is one of the groups."""
+    def outside(self) -> Floats:
+        """For every subset, the log weight of all the ways to group the other dots beside it."""
         outside = np.full(1 << self.n, -np.inf)
         for m, table in self._reaching:
             led = outside[1 << (m - 1) : 1 << m]
@@ -90,8 +90,12 @@ class Recursion:
                 finishing = self._finishing[m - 1][k + 1]
                 np.logaddexp(led, (convolve(weights, finishing) if k else finishing)[::-1], out=led)
                 self.tick()
-        outside += self.f
-        return np.asarray(np.exp(outside - log_total(outside[1 << (self.n - 1) :])))
+        return outside
+
+    def group_probabilities(self) -> Floats:
+        """For every subset, the posterior probability that it is one of the groups."""
+        weights = self.outside() + self.f
+        return np.asarray(np.exp(weights - log_total(weights[1 << (self.n - 1) :])))
 
     def best(self) -> Ints:
         """The labels of the most probable grouping."""
@@ -117,6 +121,17 @@ class Recursion:
                 free[rows] ^= groups
                 used[rows] += 1
         return labels
+
+
+def leave_one_out(scorer: Scorer, whole: GroupingPrior, less_one: GroupingPrior, tick: Tick = no_tick) -> Floats:
+    """log p(dot | the others), (N,), given the priors for N dots and for N - 1.
+
+    Leaving a dot out is making it a group of its own that weighs nothing and is not counted.
+    """
+    sums = Recursion(scorer, whole._replace(by_count=np.concatenate(([0, -np.inf], less_one.by_count[1:]))), tick)
+    by_groups = sums.by_groups()
+    log_evidence = np.logaddexp.reduce(by_groups + whole.by_count[1 : len(by_groups) + 1])
+    return np.asarray(log_evidence - sums.outside()[1 << np.arange(sums.n)] - sums.offset * (1 - 1 / sums.n))
 
 
 @jit()

@@ -2,12 +2,11 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError, number_above, whole_number
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.dots import Ints
 from gestaltzoo.inference.limits import SAMPLING_LIMIT
 from gestaltzoo.inference.montecarlo import (
     Estimate,
@@ -19,6 +18,7 @@ from gestaltzoo.inference.montecarlo import (
     until_precise,
 )
 from gestaltzoo.inference.partitions.chain import SPLIT_MERGES, advance
+from gestaltzoo.inference.partitions.sample import Sample
 from gestaltzoo.inference.progress import Tick, progress
 from gestaltzoo.inference.results import Evidence, recorded
 from gestaltzoo.models.groupings import GroupingPrior
@@ -26,21 +26,6 @@ from gestaltzoo.models.scores import Scorer
 
 RUN_LENGTH = 125
 GROWTH = 20  # a stage adds one dot for every this many in play
-
-
-class Run(NamedTuple):
-    """What independent chains found. Every field has the chains as its first axis."""
-
-    log_evidence: Floats
-    """(chains, stages): of the dots in play so far. The last is the display's, and is unbiased before the log."""
-    effective_share: Floats
-    """(chains, stages)."""
-    accept_rate: Floats
-    """(chains, stages), of split-merge proposals."""
-    labels: Ints
-    """(chains, draws, N)."""
-    log_joint: Floats
-    """(chains, draws)."""
 
 
 def schedule(n_dots: int) -> list[int]:
@@ -62,7 +47,7 @@ def estimate(
     particles: int | None = None,
     draws: int = 500,
     target_se: float | None = None,
-) -> tuple[Evidence, Run]:
+) -> tuple[Evidence, Sample]:
     """Run independent chains, each of which meets the dots in a random order of its own.
 
     If the error comes out above `target_se`, they run once more with more particles. Precision is cheap on a small
@@ -77,11 +62,11 @@ def estimate(
         raise InputError(f"The sampler over groupings takes at most {SAMPLING_LIMIT:,} dots; use method 'bhc'.")
     rng = np.random.default_rng(seed)
 
-    def attempt(n_particles: int) -> tuple[Estimate, Run]:
+    def attempt(n_particles: int) -> tuple[Estimate, Sample]:
         with progress("Sampling groupings", progressbar, chains * len(schedule(n))) as tick:
             runs = run_chains(partial(_run_chain, scorer, prior, n_particles, draws, tick), rng.spawn(chains), cores)
-        run = Run(*(np.stack(field) for field in zip(*runs, strict=True)))
-        return pool_chains(run.log_evidence[:, -1]), run
+        run = Sample(*(np.stack(field) for field in zip(*runs, strict=True)))
+        return pool_chains(run.log_marginal_likelihood[:, -1]), run
 
     (log_evidence, se, doubts), run, particles = until_precise(attempt, particles, target_se)
     settings = recorded(random_seed=seed, chains=chains, particles=particles)
@@ -92,7 +77,7 @@ def estimate(
 
 def _run_chain(
     scorer: Scorer, prior: GroupingPrior, n_particles: int, draws: int, tick: Tick, rng: np.random.Generator
-) -> Run:
+) -> Sample:
     n = len(scorer.points)
 
     def population(in_play: int) -> int:
@@ -116,7 +101,14 @@ def _run_chain(
         _, log_joint[:, step], _ = advance(*scorer, *prior, rows, walkers, rng, n, n, 2, 1, SPLIT_MERGES)
         labels[:, step, rows] = walkers
     increments, shares, accept_rates = np.array(stages).T
-    return Run(np.cumsum(increments), shares, accept_rates, labels.reshape(-1, n)[:draws], log_joint.ravel()[:draws])
+    return Sample(
+        np.cumsum(increments),
+        shares,
+        accept_rates,
+        np.array(sizes) / n,
+        labels.reshape(-1, n)[:draws],
+        log_joint.ravel()[:draws],
+    )
 
 
 def climb(scorer: Scorer, prior: GroupingPrior, starts: Ints) -> Ints:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,16 +19,23 @@ from gestaltzoo.inference.tree import ALPHA, Tree
 from gestaltzoo.models.groupings import component_evidences, finite_mixture
 
 if TYPE_CHECKING:
+    import xarray as xr
+
     from gestaltzoo.inference.bic import Fit
 
 OPTIONS = {
     "exact": (),
     "smc": ("draws", "chains", "particles", "target_se", "collapsed"),
     "bic": ("floor", "starts"),
+    "laplace": (),
     "bhc": ("alpha", "neighbors"),
 }
 FLOOR_NOTE = "BIC's floor on the covariances (1/N of the display's) binds"
 BOUND_NOTE = "BHC's evidence is a lower bound: it sums only the groupings that are consistent with the greedy tree."
+SCORE_NOTES = {
+    "laplace": "Each group's score is Laplace's approximation, whose error is not in se; gz.validate measures it.",
+    "published": "Each group's score is the published one, so this is no evidence: compare it with nothing else.",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,10 @@ class Run:
         """The same, as keywords of the public functions."""
         return {"random_seed": self.seed, "progressbar": self.progressbar, "cores": self.cores, **self.options}
 
+    def stream(self, *keys: int) -> int:
+        """The seed of a part of the run, independent of every other part's."""
+        return int(np.random.SeedSequence(self.seed, spawn_key=keys).generate_state(1)[0])
+
     def check(self, method: str, valid: Sequence[str]) -> None:
         """Refuse an option that the route would ignore."""
         if unknown := sorted(self.options.keys() - set(valid)):
@@ -55,15 +67,33 @@ def by_method(problem: Problem, method: str, ks: Sequence[int], run: Run) -> lis
     run.check(method, OPTIONS[method])
     if method == "smc":
         return [by_smc(problem, k, run) for k in ks]
-    up_to = {"exact": _exact, "bic": _bic, "bhc": _bhc}[method](problem, ks[-1], run)
-    return [up_to[k - 1] for k in ks]
+    up_to = {"exact": _exact, "bic": _bic, "laplace": _laplace, "bhc": _bhc}[method](problem, ks[-1], run)
+    return [qualified(replace(up_to[k - 1], problem=problem, hypothesis=k)) for k in ks]
+
+
+def qualified[Found: Evidence](found: Found, by_fast_scores: bool = True) -> Found:
+    """A result that rests on an approximate score says so, and claims no error that leaves the approximation out."""
+    if not by_fast_scores or found.problem is None or found.problem.objects.score_is == "exact":
+        return found
+    note = SCORE_NOTES[found.problem.objects.score_is]
+    return replace(found, se=found.se or math.nan, reliable=False, notes=(*found.notes, note))
+
+
+def approximation(problem: Problem, method: str, value: float, *notes: str, **settings: Any) -> Evidence:
+    """An evidence that has no estimate of its error."""
+    return Evidence(
+        log_evidence=value, se=math.nan, method=method, reliable=False, notes=notes, problem=problem,
+        settings=problem.settings(**settings),
+    )  # fmt: skip
 
 
 def closed_form(problem: Problem, labels: Ints) -> Evidence:
     """log p(D | grouping): the sum of the groups' fast scores."""
     ordered = labels[problem.order]
     value = math.fsum(problem.scorer.of(np.flatnonzero(ordered == label)) for label in range(labels.max() + 1))
-    return Evidence(log_evidence=value, se=0.0, method="exact", reliable=True, settings=problem.settings())
+    return Evidence(
+        log_evidence=value, se=0.0, method="exact", reliable=True, problem=problem, settings=problem.settings()
+    )
 
 
 def _exact(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
@@ -89,38 +119,53 @@ def _bic(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
 
 def from_fit(problem: Problem, fit: Fit, run: Run) -> Evidence:
     """A maximum-likelihood fit as an approximate evidence."""
-    settings = problem.settings(log_likelihood=fit.log_likelihood, floor_binds=fit.floor_binds, **run.options)
-    notes = (f"{FLOOR_NOTE}.",) if fit.floor_binds else ()
-    return Evidence(
-        log_evidence=fit.log_evidence, se=math.nan, method="bic", reliable=False, settings=settings, notes=notes
-    )
+    settings = {"log_likelihood": fit.log_likelihood, "floor_binds": fit.floor_binds, **run.options}
+    return approximation(problem, "bic", fit.log_evidence, *[f"{FLOOR_NOTE}."] * fit.floor_binds, **settings)
+
+
+def _laplace(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
+    if problem.objects.score_is == "laplace":
+        return [replace(each, method="laplace") for each in _exact(problem, k_max, run)]
+    from gestaltzoo.inference.laplace import Laplace
+
+    with progress("Fitting mixtures", run.progressbar and problem.n * k_max**2 > 50_000):
+        return [approximation(problem, "laplace", value) for value in Laplace(problem).of_mixtures(k_max)]
 
 
 def _bhc(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     options: dict[str, Any] = {"alpha": ALPHA, "neighbors": "delaunay"} | run.options
     with progress("Building the tree", run.progressbar and problem.n > 3000):
         bounds = Tree.build(problem.points, problem.objects, **options).component_evidences(k_max)
-    settings = problem.settings(**options)
-    return [
-        Evidence(log_evidence=bound, se=math.nan, method="bhc", reliable=False, settings=settings, notes=(BOUND_NOTE,))
-        for bound in bounds.tolist()
-    ]
+    return [approximation(problem, "bhc", bound, BOUND_NOTE, **options) for bound in bounds.tolist()]
 
 
 def by_smc(problem: Problem, k: int, run: Run) -> Evidence:
     """SMC on the PyMC model, or if `collapsed`, over groupings. Each K has a random stream of its own."""
-    options = dict(run.options)
-    seed = int(np.random.SeedSequence((run.seed, k)).generate_state(1)[0])
-    if options.pop("collapsed", False):
-        if k == 1:
-            return closed_form(problem, np.zeros(problem.n, dtype=np.int64))
-        from gestaltzoo.inference.partitions.sampler import estimate
-
-        options = {"draws": 1, "target_se": 0.12} | options
-        result, _ = estimate(problem.scorer, finite_mixture(problem.n, k), seed, run.progressbar, run.cores, **options)
+    own = replace(
+        run, seed=run.stream(k), options={key: run.options[key] for key in run.options.keys() - {"collapsed"}}
+    )
+    if not run.options.get("collapsed"):
+        result = on_model(problem, problem.hypothesis(k, None), own)
+    elif k == 1:
+        return by_method(problem, "exact", [1], replace(run, options={}))[0]
     else:
-        result = on_model(problem, problem.hypothesis(k, None), replace(run, seed=seed, options=options))
+        result = _collapsed(problem, k, own)
     return replace(result, settings=problem.settings(**(run.options | result.settings | {"random_seed": run.seed})))
+
+
+def _collapsed(problem: Problem, k: int, run: Run) -> Evidence:
+    from gestaltzoo.inference.partitions.sampler import estimate
+
+    prior_of = partial(finite_mixture, k=k)
+    options: dict[str, Any] = {"draws": 60, "target_se": 0.12} | run.options
+    result, sample = estimate(problem.scorer, prior_of(problem.n), run.seed, run.progressbar, run.cores, **options)
+
+    def trace() -> xr.DataTree:
+        from gestaltzoo.inference.partitions.datatree import as_datatree
+
+        return as_datatree(problem, sample.labels[..., problem.places], prior_of, sample)
+
+    return qualified(replace(result, problem=problem, hypothesis=k, trace=trace))
 
 
 def on_model(problem: Problem, hypothesis: int | Ints, run: Run) -> Evidence:
@@ -128,4 +173,4 @@ def on_model(problem: Problem, hypothesis: int | Ints, run: Run) -> Evidence:
     from gestaltzoo.inference.smc.sampler import smc
 
     result = smc(problem.model(hypothesis), **run.arguments)
-    return replace(result, settings=problem.settings(**result.settings))
+    return replace(result, problem=problem, hypothesis=hypothesis, settings=problem.settings(**result.settings))

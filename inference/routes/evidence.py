@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of
+from gestaltzoo.displays.dots import Ints
 from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results import Count, Evidence
@@ -13,11 +14,14 @@ from gestaltzoo.inference.routes.components import (
     BOUND_NOTE,
     FLOOR_NOTE,
     OPTIONS,
+    SCORE_NOTES,
     Run,
+    approximation,
     by_method,
     closed_form,
     from_fit,
     on_model,
+    qualified,
 )
 from gestaltzoo.inference.tree import ALPHA, Tree
 from gestaltzoo.models.contract import ObjectClass
@@ -50,7 +54,7 @@ def evidence(
     k, labels
         A number of components, which may be empty; or one label a dot.
     method
-        "exact", "smc", "bic" or "bhc". "auto" is exact where that is feasible, and SMC otherwise.
+        "exact", "smc", "bic", "laplace" or "bhc". "auto" is exact where that is feasible, and SMC otherwise.
     options
         For "smc", those of `gz.smc`, and `collapsed=True` to sample groupings rather than the PyMC model. For "bic",
         `starts` and `floor=False`. For "bhc", `alpha` and `neighbors`.
@@ -59,20 +63,33 @@ def evidence(
     hypothesis = problem.hypothesis(k, labels)
     if one_of("method", method, METHODS) == "auto":
         run.check("auto", OPTIONS["smc"])
-        method = "exact" if not isinstance(hypothesis, int) or problem.n <= problem.exact_limit else "smc"
+        summable = problem.n <= problem.exact_limit
+        if not isinstance(hypothesis, int):
+            summable = problem.objects.score_is != "laplace"
+        method = "exact" if summable else "smc"
         run = replace(run, options={}) if method == "exact" else run
     if labels is None or isinstance(hypothesis, int):
         return by_method(problem, method, [k or 1], run)[0]
 
     run.check(method, [name for name in OPTIONS[method] if name not in ("collapsed", "starts")])
+    if method == "smc":
+        return on_model(problem, hypothesis, run)
+    return qualified(replace(_given_grouping(problem, hypothesis, method, run), hypothesis=hypothesis))
+
+
+def _given_grouping(problem: Problem, labels: Ints, method: str, run: Run) -> Evidence:
     if method == "bhc":
         raise InputError("A given grouping needs no tree; use method 'exact'.")
     if method == "bic":
         from gestaltzoo.inference.bic import Frame
 
-        frame = Frame(problem.points, problem.objects, options.get("floor", True))
-        return from_fit(problem, frame.fit_groups(problem.points, hypothesis), run)
-    return closed_form(problem, hypothesis) if method == "exact" else on_model(problem, hypothesis, run)
+        frame = Frame(problem.points, problem.objects, run.options.get("floor", True))
+        return from_fit(problem, frame.fit_groups(problem.points, labels), run)
+    if method == "laplace" and problem.objects.score_is != "laplace":
+        from gestaltzoo.inference.laplace import Laplace
+
+        return approximation(problem, method, Laplace(problem).of_groups(labels))
+    return replace(closed_form(problem, labels), method=method)
 
 
 def count(
@@ -96,8 +113,7 @@ def count(
     if one_of("method", method, METHODS) == "auto":
         run.check("auto", OPTIONS["smc"])
         method = "exact" if problem.n <= problem.exact_limit else "smc"
-        collapsed = {"collapsed": not problem.scorer.needs_members}
-        run = replace(run, options={} if method == "exact" else collapsed | options)
+        run = replace(run, options={} if method == "exact" else {"collapsed": True} | options)
     if k_max is not None:
         return as_count(
             problem, method, by_method(problem, method, range(1, problem.components(k_max, "k_max") + 1), run)
@@ -119,11 +135,18 @@ def as_count(problem: Problem, method: str, evidences: list[Evidence]) -> Count:
     """The evidences of K = 1, 2, ... as one result."""
     floored = [str(k) for k, each in enumerate(evidences, start=1) if each.settings.get("floor_binds")]
     notes = [f"{FLOOR_NOTE} at K = {', '.join(floored)}."] if floored else [BOUND_NOTE] * (method == "bhc")
-    if method == "smc":
-        notes += [f"At K = {k}: {note}" for k, each in enumerate(evidences, start=1) for note in each.notes]
+    own = [(k, note) for k, each in enumerate(evidences, start=1) for note in each.notes]
+    notes += [f"At K = {k}: {note}" for k, note in own if method == "smc" and note not in SCORE_NOTES.values()]
+    notes += {note for _, note in own if note in SCORE_NOTES.values()}
     shared = ("random_seed", *OPTIONS[method])
     settings = {name: value for name, value in evidences[-1].settings.items() if name in shared and name != "particles"}
     return Count(evidences=tuple(evidences), method=method, notes=tuple(notes), settings=problem.settings(**settings))
+
+
+def usual_k_max(problem: Problem) -> int:
+    """3, or one past the greedy tree's count if that is more than 3."""
+    best = _tree_count(problem, limit := min(problem.n, LARGEST_DEFAULT_K_MAX))
+    return min(USUAL_K_MAX if best <= USUAL_K_MAX else best + 1, limit)
 
 
 def _tree_count(problem: Problem, limit: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gestaltzoo.displays.checks import number_above, one_of
+from gestaltzoo.displays.checks import InputError, one_of
 from gestaltzoo.displays.dots import renumber
 from gestaltzoo.inference.grouping import Grouping
 from gestaltzoo.inference.limits import QUICK_EXACT
@@ -15,19 +15,20 @@ from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Evidence
-from gestaltzoo.inference.routes.components import BOUND_NOTE, Run
+from gestaltzoo.inference.routes.components import BOUND_NOTE, Run, on_model, qualified
 from gestaltzoo.inference.tree import ALPHA, NEIGHBORS, Tree
+from gestaltzoo.models.concentration import Concentration
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.groupings import dirichlet_process
 
-METHODS = ("auto", "exact", "smc", "bhc")
 SMC_OPTIONS = ("draws", "chains", "particles", "target_se")
+OPTIONS = {"auto": SMC_OPTIONS, "exact": (), "smc": SMC_OPTIONS, "bhc": ("scores",)}
 
 
 def group(
     dots: ArrayLike,
     objects: ObjectClass | None = None,
-    alpha: float = ALPHA,
+    alpha: Any = ALPHA,
     *,
     method: str = "auto",
     neighbors: str = "delaunay",
@@ -45,24 +46,42 @@ def group(
     objects
         The object class. By default `Elliptical()`.
     alpha
-        The concentration of the Dirichlet process. A larger one favours more groups.
+        The concentration of the Dirichlet process. A larger one favours more groups. Except for "bhc", it may be a
+        prior, such as `scipy.stats.gamma(2, scale=0.25)` or `pm.Gamma.dist(2, 4)`, which is integrated out.
     method
         "exact" sums over all groupings, "smc" samples them, and "bhc" sums over those consistent with the greedy
         tree. "auto" takes the first of these that is quick at this size.
     neighbors
         The pairs that the tree may merge: "delaunay" or "all".
     options
-        For "smc": `chains`, `particles`, `draws` and `target_se`.
+        For "smc": `chains`, `particles`, `draws` and `target_se`. For "bhc": `scores="smc"` scores the tree's nodes
+        again, by SMC on their PyMC models.
     """
-    problem, run = Problem.of(dots, objects), Run(as_seed(random_seed), progressbar, cores, options)
-    alpha, neighbors = number_above("alpha", alpha, 0), one_of("neighbors", neighbors, NEIGHBORS)
-    run.check(method, SMC_OPTIONS if one_of("method", method, METHODS) in ("auto", "smc") else ())
+    problem, concentration = Problem.of(dots, objects), Concentration.of(alpha)
+    run, neighbors = Run(as_seed(random_seed), progressbar, cores, options), one_of("neighbors", neighbors, NEIGHBORS)
+    run.check(method, OPTIONS[one_of("method", method, list(OPTIONS))])
     if method == "auto":
-        exact = min(problem.exact_limit, QUICK_EXACT)
-        method = "exact" if problem.n <= exact else "smc" if problem.n <= problem.sampling_limit else "bhc"
-    if method == "exact":
-        return _exact(problem, alpha, run)
-    return _sampled(problem, alpha, run) if method == "smc" else _tree(problem, alpha, neighbors, run)
+        method = "bhc" if problem.n > quick_limit(problem) and concentration.is_fixed else full_method(problem)
+    if random_seed is None and method != "smc" and options.get("scores") != "smc":
+        run = replace(run, seed=0)  # so that what is worked out from draws is a function of the display alone
+    if method == "bhc":
+        return qualified(by_tree(problem, concentration, neighbors, run), options.get("scores") != "smc")
+    return qualified(full_posterior(problem, concentration, method, run))
+
+
+def quick_limit(problem: Problem) -> int:
+    """The most dots for which the full posterior is quick."""
+    return max(problem.exact_limit, problem.sampling_limit)
+
+
+def full_method(problem: Problem) -> str:
+    """The quicker way to the full posterior."""
+    return "exact" if problem.n <= min(problem.exact_limit, QUICK_EXACT) else "smc"
+
+
+def full_posterior(problem: Problem, alpha: Concentration, method: str, run: Run) -> Grouping:
+    """The posterior over all groupings, by "exact" or "smc"."""
+    return {"exact": _exact, "smc": _sampled}[method](problem, alpha, run)
 
 
 def total_evidence(problem: Problem, alpha: float, run: Run) -> Evidence:
@@ -79,53 +98,72 @@ def total_evidence(problem: Problem, alpha: float, run: Run) -> Evidence:
     return Evidence(log_evidence=float(np.logaddexp.reduce(joints)), se=0.0, method="exact", reliable=True)
 
 
-def _tree(problem: Problem, alpha: float, neighbors: str, run: Run) -> Grouping:
-    with progress("Building the tree", run.progressbar and problem.n > 3000):
-        tree = Tree.build(problem.points, problem.objects, alpha, neighbors)
+def by_tree(problem: Problem, alpha: Concentration, neighbors: str, run: Run) -> Grouping:
+    """The posterior over the groupings that are consistent with the greedy tree."""
+    if not alpha.is_fixed:
+        raise InputError("The greedy tree needs one value of alpha; with a prior on it, use method 'exact' or 'smc'.")
+    with progress("Building the tree", run.progressbar and problem.n * problem.objects.cost > 100):
+        tree = Tree.build(problem.points, problem.objects, alpha.typical, neighbors)
+    se, reliable, notes = math.nan, False, [BOUND_NOTE]
+    if one_of("scores", run.options.get("scores", "fast"), ("fast", "smc")) == "smc":
+        nodes = _scored_by_smc(problem, tree, run)
+        tree = replace(tree, scores=np.array([node.log_evidence for node in nodes]))
+        se = float(np.linalg.norm(tree.group_probabilities * [node.se for node in nodes]))
+        reliable = all(node.reliable for node, p in zip(nodes, tree.group_probabilities, strict=True) if p > 1e-6)
+        notes.append("The standard error is that of the bound itself, from SMC on the tree's nodes.")
+    scores = {"scores": run.options["scores"]} if "scores" in run.options else {}
     return Grouping(
-        log_evidence=tree.log_evidence, se=math.nan, method="bhc", reliable=False, notes=(BOUND_NOTE,),
-        points=problem.points, labels=tree.labels, probabilities=tree.count_probabilities, pairs=lambda: tree.together,
-        tree=tree, settings=problem.settings(alpha=alpha, neighbors=neighbors),
+        log_evidence=tree.log_evidence, se=se, method="bhc", reliable=reliable, notes=tuple(notes), problem=problem,
+        alpha=alpha, labels=tree.labels, probabilities=tree.count_probabilities, tree=tree,
+        settings=problem.settings(alpha=alpha.description, neighbors=neighbors, random_seed=run.seed, **scores),
     )  # fmt: skip
 
 
-def _exact(problem: Problem, alpha: float, run: Run) -> Grouping:
-    problem.require_exact()
-    from gestaltzoo.inference.exact.recursion import Recursion, together_from_groups
+def _scored_by_smc(problem: Problem, tree: Tree, run: Run) -> list[Evidence]:
+    """Each node's evidence as one object, from the PyMC model."""
+    nodes = []
+    with progress("SMC on the tree's nodes", run.progressbar, len(tree.scores)) as tick:
+        for node, size in enumerate(tree.sizes):
+            part = replace(problem, points=problem.points[tree.members(node)])
+            found = on_model(
+                part, np.zeros(size, dtype=np.int64), Run(run.stream(node), False, run.cores, {"draws": 1})
+            )
+            nodes.append(replace(found, trace=None))
+            tick()
+    return nodes
 
-    prior, places = dirichlet_process(problem.n, alpha), problem.places
-    with progress("Summing over all groupings", run.progressbar and problem.n > 18) as tick:
+
+def _exact(problem: Problem, alpha: Concentration, run: Run) -> Grouping:
+    problem.require_exact()
+    from gestaltzoo.inference.exact.recursion import Recursion
+
+    prior = alpha.prior(problem.n)
+    with progress("Summing over all groupings", run.progressbar and problem.n > problem.exact_limit - 6) as tick:
         recursion = Recursion(problem.scorer, prior, tick)
         joints, best = recursion.by_groups() + prior.by_count[1:], recursion.best()
     log_evidence = float(np.logaddexp.reduce(joints))
-
-    def together() -> Any:  # the tables are worked out again, rather than held in every result
-        with progress("Summing over all groupings", run.progressbar and problem.n > 18) as tick:
-            return together_from_groups(Recursion(problem.scorer, prior, tick).group_probabilities())[places][:, places]
-
     return Grouping(
-        log_evidence=log_evidence, se=0.0, method="exact", reliable=True, points=problem.points,
-        labels=renumber(best[places]), probabilities=np.exp(joints - log_evidence), pairs=together,
-        settings=problem.settings(alpha=alpha),
+        log_evidence=log_evidence, se=0.0, method="exact", reliable=True, problem=problem, alpha=alpha,
+        labels=renumber(best[problem.places]), probabilities=np.exp(joints - log_evidence), progressbar=run.progressbar,
+        settings=problem.settings(alpha=alpha.description, random_seed=run.seed),
     )  # fmt: skip
 
 
-def _sampled(problem: Problem, alpha: float, run: Run) -> Grouping:
+def _sampled(problem: Problem, alpha: Concentration, run: Run) -> Grouping:
     from gestaltzoo.inference.partitions.sampler import climb, estimate
-    from gestaltzoo.inference.partitions.summaries import together_from_draws
 
-    prior = dirichlet_process(problem.n, alpha)
-    evidence, sampled = estimate(problem.scorer, prior, run.seed, run.progressbar, run.cores, **run.options)
-    draws = sampled.labels.reshape(-1, problem.n)
-    tree = Tree.build(problem.points[problem.order], problem.objects, alpha)
-    best = climb(problem.scorer, prior, np.vstack((tree.labels, draws[np.argsort(-sampled.log_joint.ravel())[:16]])))
-    if tree.log_evidence > evidence.log_evidence + 4 * evidence.se + 1e-6:
+    prior = alpha.prior(problem.n)
+    evidence, sample = estimate(problem.scorer, prior, run.seed, run.progressbar, run.cores, **run.options)
+    draws = sample.labels.reshape(-1, problem.n)
+    tree = Tree.build(problem.points[problem.order], problem.objects, alpha.typical)
+    best = climb(problem.scorer, prior, np.vstack((tree.labels, draws[np.argsort(-sample.log_joint.ravel())[:16]])))
+    if alpha.is_fixed and tree.log_evidence > evidence.log_evidence + 4 * evidence.se + 1e-6:
         doubt = "The greedy tree alone holds more evidence than the chains found; use more particles."
         evidence = replace(evidence, reliable=False, notes=(*evidence.notes, doubt))
     own = {name: evidence.settings[name] for name in ("random_seed", "chains", "particles")}
     return Grouping(
         log_evidence=evidence.log_evidence, se=evidence.se, method="smc", reliable=evidence.reliable,
-        notes=evidence.notes, points=problem.points, labels=renumber(best[problem.places]),
+        notes=evidence.notes, problem=problem, alpha=alpha, labels=renumber(best[problem.places]), sample=sample,
         probabilities=np.bincount(draws.max(axis=1), minlength=problem.n) / len(draws),
-        pairs=lambda: together_from_draws(draws[:, problem.places]), settings=problem.settings(alpha=alpha, **own),
+        settings=problem.settings(alpha=alpha.description, **own),
     )  # fmt: skip

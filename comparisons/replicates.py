@@ -1,0 +1,99 @@
+"""Displays drawn from a fitted model, and the label-free statistics that a posterior predictive check compares."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+from scipy.spatial import KDTree
+
+from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.inference.grouping import Grouping
+from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.results import Evidence
+from gestaltzoo.inference.routes.components import Run, on_model
+
+REPLICATES = 400
+MOST_GROUPS = 20
+UNCOMPILED = {"mode": "FAST_COMPILE"}
+STATISTICS = ("nearest neighbour", "closest pairs", "distance from centre", "alignment")
+
+
+def statistics(points: Floats) -> Floats:
+    """`STATISTICS` of at least three dots. They are robust, since a vague prior's empty objects throw dots far out.
+
+    They are the median distance to the nearest dot; its tenth percentile over that median; the median distance from
+    the median dot; and the mean cos² of the angle that a dot makes with its two nearest, which is 1 along a line.
+    """
+    distances, nearest = KDTree(points).query(points, 3)
+    low, middle = np.quantile(distances[:, 1], [0.1, 0.5])
+    arms = (points[nearest[:, 1:]] - points[:, None]) @ np.array([1, 1j])
+    reach = np.median(np.linalg.norm(points - np.median(points, axis=0), axis=1))
+    return np.array(
+        [middle, low / (middle or 1), reach, np.mean(np.cos(np.angle(arms[:, 0] * arms[:, 1].conj())) ** 2)]
+    )
+
+
+def replicates(result: Evidence, run: Run) -> Floats | None:
+    """Displays (400, N, 2) from the posterior. For a `Grouping`, they are given its most probable grouping."""
+    problem = result.problem
+    if (
+        problem is None
+        or problem.n < 3
+        or problem.objects.score_is == "published"
+        or problem.objects.explains != "dots"
+    ):
+        return None
+    if not isinstance(result, Grouping):
+        assert result.hypothesis is not None
+        if result.idata is None or "groupings" in result.idata:
+            result = on_model(
+                problem, _modelled(problem, result.hypothesis), replace(run, options={"chains": 8, "target_se": 10})
+            )
+        return _drawn(problem, result, run.seed)
+    if result.labels.max() >= MOST_GROUPS:
+        return None
+    displays = np.empty((REPLICATES, problem.n, 2))
+    for label in range(result.labels.max() + 1):
+        part = replace(problem, points=problem.points[result.labels == label])
+        own = Run(run.stream(label), False, run.cores, {"chains": 4, "target_se": 10})
+        displays[:, result.labels == label] = _drawn(part, on_model(part, np.zeros(part.n, np.int64), own), own.seed)
+    return displays
+
+
+def _modelled(problem: Problem, hypothesis: int | Ints) -> int | Ints:
+    return problem.hypothesis(hypothesis, None) if isinstance(hypothesis, int) else hypothesis
+
+
+def _drawn(problem: Problem, fitted: Evidence, seed: int) -> Floats:
+    import pymc as pm
+
+    assert fitted.idata is not None
+    assert fitted.hypothesis is not None
+    posterior = fitted.idata["posterior"].to_dataset()
+    chosen = np.random.default_rng(seed).integers(
+        (posterior.sizes["chain"], posterior.sizes["draw"]), size=(REPLICATES, 2)
+    )
+    kept = posterior.isel(chain=xr.Variable("new", chosen[:, 0]), draw=xr.Variable("new", chosen[:, 1])).drop_vars(
+        ["chain", "draw"]
+    )
+    with quiet_pymc():
+        drawn = pm.sample_posterior_predictive(
+            kept.rename(new="draw").assign_coords(draw=np.arange(REPLICATES)).expand_dims(chain=[0]),
+            model=problem.model(fitted.hypothesis), random_seed=seed, progressbar=False, compile_kwargs=UNCOMPILED,
+        )  # fmt: skip
+    return np.asarray(drawn["posterior_predictive"]["dots"][0])
+
+
+@contextmanager
+def quiet_pymc() -> Iterator[None]:
+    """Keep PyMC from announcing what it samples."""
+    logger = logging.getLogger("pymc")
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,22 @@
+"""What independent chains of the sampler over groupings found."""
+
+from typing import NamedTuple
+
+from gestaltzoo.displays.dots import Floats, Ints
+
+
+class Sample(NamedTuple):
+    """Every field has the chains as its first axis. Dots are in canonical order."""
+
+    log_marginal_likelihood: Floats
+    """(chains, stages): of the dots in play so far. The last is the display's, and is unbiased before the log."""
+    effective_share: Floats
+    """(chains, stages)."""
+    accept_rate: Floats
+    """(chains, stages), of split-merge proposals."""
+    beta: Floats
+    """(chains, stages): the share of the dots that are in play."""
+    labels: Ints
+    """(chains, draws, N)."""
+    log_joint: Floats
+    """(chains, draws)."""

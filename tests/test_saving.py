@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import arviz as az
+import numpy as np
+import pytest
+import xarray as xr
+from classes import KnownSpread
+from scipy import stats
+
+import gestaltzoo as gz
+
+DOTS, LABELS = gz.blobs(2, 3, 5, random_seed=0)
+RESULTS = {
+    "exact evidence": lambda: gz.evidence(DOTS, labels=LABELS),
+    "bic count": lambda: gz.count(DOTS, gz.Circular(), method="bic"),
+    "collapsed count": lambda: gz.count(DOTS, method="smc", collapsed=True, random_seed=0),
+    "exact grouping": lambda: gz.group(DOTS, gz.AspectRatio(), stats.gamma(2)),
+    "sampled grouping": lambda: gz.group(DOTS, method="smc", draws=10, random_seed=0),
+    "tree": lambda: gz.group(DOTS, method="bhc"),
+    "one dot": lambda: gz.group(DOTS[:1], method="bhc"),
+    "own class": lambda: gz.group(DOTS, KnownSpread()),
+}
+
+
+def assert_round_trip(result, path):
+    result.save(path)
+    loaded = gz.load(path)
+    assert type(loaded) is type(result)
+    assert loaded.to_dict() == result.to_dict()
+    assert repr(loaded) == repr(result)
+    for name, value in result.worked_out().items():
+        other = getattr(loaded, name)
+        assert value.equals(other) if isinstance(value, xr.DataTree) else np.array_equal(value, other)
+    return loaded
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_round_trip(name, tmp_path):
+    loaded = assert_round_trip(RESULTS[name](), tmp_path / "result.nc")
+    assert_round_trip(loaded, tmp_path / "result.nc")
+
+
+@pytest.mark.xdist_group("elliptical")
+@pytest.mark.parametrize("chains", [1, 2, 3])
+def test_xarray_and_arviz_open_a_sampled_result(chains, tmp_path):
+    result = gz.evidence(DOTS, method="smc", chains=chains, random_seed=0)
+    assert_round_trip(result, tmp_path / "result.nc")
+    assert xr.load_dataset(tmp_path / "result.nc")["log_evidence"] == result.log_evidence
+    with az.from_netcdf(tmp_path / "result.nc") as opened:
+        assert az.loo(opened).elpd == az.loo(result.idata).elpd
+
+
+def test_a_loaded_result_goes_on_working(tmp_path):
+    result = gz.group(DOTS)
+    assert assert_round_trip(result, tmp_path / "a.nc").predictive([0, 0]) == result.predictive([0, 0])
+    with pytest.raises(gz.InputError, match="code of KnownSpread"):
+        assert_round_trip(gz.group(DOTS, KnownSpread()), tmp_path / "b.nc").predictive([0, 0])
+
+
+def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
+    gz.evidence(DOTS).save(tmp_path / "result.nc")
+    before = (tmp_path / "result.nc").read_bytes()
+
+    def interrupted(self, path, **options):
+        Path(path).write_bytes(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        gz.count(DOTS).save(tmp_path / "result.nc")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_other_files_are_refused(tmp_path):
+    def written(**attributes):
+        xr.Dataset(attrs=attributes).to_netcdf(tmp_path / "file.nc")
+        return tmp_path / "file.nc"
+
+    with pytest.raises(gz.InputError, match="upgrade"):
+        gz.load(written(gestaltzoo_format=99))
+    with pytest.raises(gz.InputError, match="not a result"):
+        gz.load(written())
+    for kind in ("pathlib:Path", "gestaltzoo.inference.storage:Path"):
+        with pytest.raises(gz.InputError, match="not a result"):
+            gz.load(written(gestaltzoo_format=1, layout=json.dumps({"type": kind, "fields": {}, "known": {}})))
+    with pytest.raises(gz.InputError, match="not a result"):
+        gz.load(__file__)
+    with pytest.raises(gz.InputError, match="No such file"):
+        gz.load(tmp_path / "missing.nc")
