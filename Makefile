@@ -6,7 +6,8 @@ CANDIDATES := python3.13 python3.12 python3 python $(wildcard $(or $(PYENV_ROOT)
 .PHONY: demo test lint bench clean
 
 demo: .venv/ready
-	$(BIN)/gestaltzoo validate displays/example.csv --seed 1
+	$(BIN)/gestaltzoo validate displays/example.csv --seed 1 --report demo.html
+	@echo "Open demo.html for the figures."
 
 test: .venv/ready
 	$(BIN)/pytest -n 2 --dist loadgroup

@@ -1,5 +1,6 @@
 """Measure the accuracy figures in the docs: `python benchmarks/accuracy.py [CHECK ...]`."""
 
+import itertools
 import sys
 from collections.abc import Iterator
 
@@ -50,7 +51,60 @@ def counting() -> Iterator[str]:
         yield f"{objects.name}: " + ", ".join(f"{share:.0%}" for share in shares)
 
 
-CHECKS = {check.__name__: check for check in (smc, counting)}
+def sampler() -> Iterator[str]:
+    """The sampler over groupings against the exact sum, and against itself at 300 dots."""
+    rng, gaps = np.random.default_rng(2008), []
+    for case in range(36):
+        k, objects = 1 + case % 3, (gz.Circular(), gz.Elliptical())[case % 2]
+        dots, _ = gz.blobs(k, rng.integers(12, 21) // k, rng.uniform(0, 8), aspect=rng.uniform(1, 3), random_seed=rng)
+        exact, sampled = (gz.group(dots, objects, method=m, random_seed=case, **QUIET) for m in ("exact", "smc"))
+        gaps.append(
+            (sampled.log_evidence - exact.log_evidence, abs(sampled.probabilities - exact.probabilities).sum() / 2)
+        )
+    yield "12 to 20 dots, 36 displays: worst error {:.3f} nats, worst p(K) distance {:.3f}".format(*np.abs(gaps).max(0))
+    for k, separation in ((1, 0), (3, 3), (5, 5), (6, 8)):
+        dots, _ = gz.blobs(k, 300 // k, separation, aspect=2, random_seed=k)
+        a, b = (gz.group(dots, random_seed=seed, **QUIET) for seed in (0, 1))
+        above = min(a.log_evidence, b.log_evidence) - gz.group(dots, method="bhc").log_evidence
+        apart = abs(a.log_evidence - b.log_evidence) / np.hypot(a.se, b.se)
+        yield (
+            f"300 dots, {k} clusters {separation} sd apart: se {a.se:.2f} and {b.se:.2f}, {apart:.1f} se apart, "
+            f"{above:.1f} nats above the bound"
+        )
+
+
+def through_pymc() -> Iterator[str]:
+    """On 10 dots: the stick-breaking model against the exact sum, and the tree rebuilt by SMC against BHC."""
+    for separation in (2, 5, 10):
+        dots, _ = gz.blobs(2, 5, separation, random_seed=separation)
+        sticks = gz.smc(gz.model(dots, alpha=0.5), random_seed=0, **QUIET)
+        rebuilt = gz.group(dots, method="bhc", scores="smc", random_seed=0, **QUIET)
+        yield (
+            f"{separation} sd apart: sticks {sticks.log_evidence - gz.group(dots).log_evidence:+.3f} ± {sticks.se:.3f}, "
+            f"tree {rebuilt.log_evidence - gz.group(dots, method='bhc').log_evidence:+.4f} ± {rebuilt.se:.4f}"
+        )
+
+
+def shapes() -> Iterator[str]:
+    """How often the evidence picks the generating shape on 40 dots, in one cluster or two 8 sd apart."""
+    for (name, aspect), k in itertools.product({"circular": 1, "elliptical": 3}.items(), (1, 2)):
+        displays = [gz.blobs(k, 40 // k, 8, aspect=aspect, random_seed=seed)[0] for seed in range(25)]
+        picks = [gz.compare_objects(dots, scales=(), random_seed=0, **QUIET).best for dots in displays]
+        yield f"aspect ratio {aspect}, K = {k}: {picks.count(name)} of {len(picks)}"
+
+
+def calibration() -> Iterator[str]:
+    """The smallest p of simulation-based calibration, with the right prior and with 4 times its scale."""
+    for kind, alpha in itertools.product((gz.Circular, gz.Elliptical, gz.AspectRatio), (None, 1.0)):
+        runs = [
+            gz.calibrate(kind(scale=0.05), alpha=alpha, truth=kind(scale=scale), random_seed=0, **QUIET)
+            for scale in (0.05, 0.2)
+        ]
+        found = [f"{'passed' if run.passed else 'failed'} (p = {min(run.p_values.values()):.2g})" for run in runs]
+        yield f"{kind.__name__}, {'groupings' if alpha else 'one object'}: right prior {found[0]}, wrong {found[1]}"
+
+
+CHECKS = {check.__name__: check for check in (smc, counting, sampler, through_pymc, shapes, calibration)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or CHECKS:

@@ -167,7 +167,7 @@ def _rank_parameters(objects: ObjectClass, task: tuple[Floats, dict[str, Floats]
         if name in posterior and posterior[name].shape[2:] == truth.shape:
             for index in np.ndindex(truth.shape):
                 ranks[f"{name}{list(index) if index else ''}"] = _rank(
-                    truth[index], posterior[name][:, :, *index].ravel(), rng
+                    truth[index].item(), posterior[name][:, :, *index].ravel(), rng
                 )
     return ranks
 

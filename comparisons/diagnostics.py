@@ -76,7 +76,8 @@ def diagnose(
     """
     if not isinstance(result, Evidence):
         raise InputError(f"diagnose takes a result of gz.smc, gz.evidence or gz.group, not a {type(result).__name__}.")
-    run, findings = Run(as_seed(random_seed), progressbar, cores, {}), []
+    run = Run(as_seed(random_seed), progressbar, cores, {})
+    findings: list[Finding] = []
     found: dict[str, Any] = {}
     if result.method == "smc" and result.idata is not None:
         stages = found["stages"] = result.idata["sample_stats"].to_dataset().drop_dims("draw")
@@ -131,20 +132,21 @@ def mean_ranks(draws: ArrayLike) -> Floats:
 
 
 def _mixing(quantities: xr.DataArray, convergence: xr.Dataset) -> Iterator[Finding]:
-    r_hat, ess = convergence["r_hat"].fillna(np.inf), convergence[["ess_bulk", "ess_tail"]].to_array().min("variable")
+    names, r_hat = quantities["quantity"].to_numpy(), convergence["r_hat"].fillna(np.inf).to_numpy()
+    ess = np.fmin(convergence["ess_bulk"].fillna(0).to_numpy(), convergence["ess_tail"].to_numpy())
     yield judged(
-        "R-hat", r_hat.max().item() <= R_HAT, f"The largest is {r_hat.max():.3f}, for {r_hat.idxmax().item()}.",
+        "R-hat", r_hat.max() <= R_HAT, f"The largest is {r_hat.max():.3f}, for {names[r_hat.argmax()]}.",
         "The chains agree, though that alone does not vouch for the evidence.",
         f"It should be at most {R_HAT}, from two chains or more. {MORE}",
     )  # fmt: skip
     yield judged(
-        "ESS", ess.min().item() >= ESS, f"The smallest is {ess.min():.0f}, for {ess.fillna(np.inf).idxmin().item()}.",
+        "ESS", ess.min() >= ESS, f"The smallest is {ess.min():.0f}, for {names[ess.argmin()]}.",
         "That is enough for means and intervals.", f"It should be at least {ESS}. {MORE}",
     )  # fmt: skip
     gaps = [np.abs(mean_ranks(each).mean(axis=1) - 0.5).max() for each in quantities.transpose("quantity", ...)]
     yield judged(
         "Ranks", max(gaps) < 0.2,
-        f"A chain's mean rank is at most {max(gaps):.2f} from one half, for {quantities['quantity'][np.argmax(gaps)].item()}.",
+        f"A chain's mean rank is at most {max(gaps):.2f} from one half, for {names[np.argmax(gaps)]}.",
         "No chain sits apart from the rest.", f"That chain sits in a mode of its own. {MORE}",
     )  # fmt: skip
 
@@ -155,7 +157,7 @@ def _schedule(result: Evidence, stages: xr.Dataset, over_groupings: bool) -> Ite
     stuck = not over_groupings and (accepted.where(accepted > 0).min() < 0.01).item()
     yield judged(
         "Schedule", kept.min().item() > 0.05 and not stuck,
-        f"Over {kept.size} stages, the weights kept at least {kept.min():.0%} of the particles, and "
+        f"Over {kept.size} stages, a typical chain kept at least {kept.min():.0%} of its particles, and "
         f"{accepted.mean():.0%} of {'split-merge ' * over_groupings}proposals were accepted.",
         "No step was too steep; keep the schedule.", f"A step was too steep for the moves to follow. {MORE}",
     )  # fmt: skip

@@ -208,7 +208,7 @@ def compare_objects(
                     loo[name] = leave_one_out(problem, parts, own)
                 else:
                     other = replace(problem, objects=problem.objects.rescaled(factor) or problem.objects)
-                    found = _evidences(other, ks, method, own, draws=1, target_se=0.4)
+                    found = _evidences(other, ks, method, own, draws=1, chains=12, particles=8, target_se=0.4)
                 rescaled[row, column] = averaged(found)
                 tick()
     doubts = {f"{name.capitalize()}: {note}": 0 for name, each in evidences.items() for e in each for note in e.notes}

@@ -15,7 +15,8 @@ def on_workers[Item, Outcome](
     from joblib import Parallel, delayed  # unlike multiprocessing, it needs no `__main__` guard in a user's script
 
     parallel = Parallel(workers, return_as="generator" if ordered else "generator_unordered", max_nbytes=None)
-    return iter(parallel(map(delayed(function), items)))
+    outcomes: Iterator[Outcome] = parallel(map(delayed(function), items))
+    return outcomes
 
 
 def in_parallel[Item, Outcome](

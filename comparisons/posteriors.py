@@ -107,8 +107,8 @@ class PosteriorComparison(Result):
         return (
             f"With {self.full.objects.name} objects the greedy tree holds {share} of the posterior, and "
             f"{'has' if self.holds_best else 'misses'} the most probable grouping. {count} the most probable number of "
-            f"groups; p(K) differs by {self.p_k_distance:.2f}, and who goes with whom by {self.together_distance[0]:.2f} "
-            f"on average."
+            f"groups; p(K) differs by {self.p_k_distance:.2f}, and who goes with whom by "
+            f"{self.together_distance[0]:.2f} on average."
         ) + " The sampler is not reliable here: see the notes." * (not self.reliable)
 
     def sections(self) -> list[Section]:
@@ -199,7 +199,8 @@ def _missed(full: Grouping, consistent: Grouping) -> tuple[Ints, Floats]:
                 heapq.heappush(heap, (-joints[i], labels))
 
     offer(np.unique(np.vstack((full.labels, consistent.labels, full.draws)), axis=0))
-    found, k = [], full.labels.max() + 2
+    found: list[tuple[float, tuple[int, ...]]] = []
+    k = full.labels.max() + 2
     searches = int(SEARCH_EFFORT / (problem.n * k * (problem.n * 0.03 + k * problem.objects.cost + 20)))
     for step in range(200):
         if not heap or (len(found) >= MISSED and -heap[0][0] < sorted(found, reverse=True)[MISSED - 1][0]):

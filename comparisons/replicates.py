@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
-import xarray as xr
 from scipy.spatial import KDTree
 
 from gestaltzoo.displays.dots import Floats, Ints
@@ -72,19 +71,13 @@ def _drawn(problem: Problem, fitted: Evidence, seed: int) -> Floats:
 
     assert fitted.idata is not None
     assert fitted.hypothesis is not None
-    posterior = fitted.idata["posterior"].to_dataset()
-    chosen = np.random.default_rng(seed).integers(
-        (posterior.sizes["chain"], posterior.sizes["draw"]), size=(REPLICATES, 2)
-    )
-    kept = posterior.isel(chain=xr.Variable("new", chosen[:, 0]), draw=xr.Variable("new", chosen[:, 1])).drop_vars(
-        ["chain", "draw"]
-    )
+    sizes = fitted.idata["posterior"].sizes
+    thinned = fitted.idata.isel(draw=slice(-(-REPLICATES // sizes["chain"])))
     with quiet_pymc():
         drawn = pm.sample_posterior_predictive(
-            kept.rename(new="draw").assign_coords(draw=np.arange(REPLICATES)).expand_dims(chain=[0]),
-            model=problem.model(fitted.hypothesis), random_seed=seed, progressbar=False, compile_kwargs=UNCOMPILED,
-        )  # fmt: skip
-    return np.asarray(drawn["posterior_predictive"]["dots"][0])
+            thinned, problem.model(fitted.hypothesis), random_seed=seed, progressbar=False, compile_kwargs=UNCOMPILED
+        )
+    return np.asarray(drawn["posterior_predictive"]["dots"]).reshape(-1, problem.n, 2)[:REPLICATES]
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Final, NoReturn
 
 import numpy as np
 import xarray as xr
@@ -21,7 +21,7 @@ from gestaltzoo.inference.results import Result
 from gestaltzoo.models.contract import ObjectClass
 
 FORMAT = 1
-ENGINE = "h5netcdf"
+ENGINE: Final = "h5netcdf"
 PACKAGE = "gestaltzoo."
 
 

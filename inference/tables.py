@@ -32,7 +32,9 @@ type Section = Table | str
 
 
 def as_text(sections: Sequence[Section]) -> str:
-    return "\n\n".join(textwrap.fill(part, WIDTH) if isinstance(part, str) else str(part) for part in sections)
+    return "\n\n".join(
+        textwrap.fill(part, WIDTH, break_on_hyphens=False) if isinstance(part, str) else str(part) for part in sections
+    )
 
 
 def with_error(value: float, se: float) -> str:

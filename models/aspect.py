@@ -72,7 +72,7 @@ class AspectRatio(Gaussian):
 
     def random(self, rng: np.random.Generator, /, center: Floats, sd: Floats, u: Floats, v: Floats) -> Floats:
         (dx, dy), w = sd * rng.standard_normal((2, len(center))), np.sqrt(1 + u**2 + v**2)
-        return center + np.column_stack(((w + u) * dx + v * dy, v * dx + (w - u) * dy))
+        return np.asarray(center + np.column_stack(((w + u) * dx + v * dy, v * dx + (w - u) * dy)))
 
     def scorer(self, points: Floats) -> Scorer:
         scorer = super().scorer(points)

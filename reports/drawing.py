@@ -6,6 +6,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
+from scipy.optimize import linear_sum_assignment
 
 from gestaltzoo.displays.dots import Floats, Ints, center_and_size
 from gestaltzoo.inference.grouping import Grouping
@@ -22,6 +23,13 @@ def colors_of(labels: Ints) -> Floats:
     return np.asarray(to_rgba_array(COLORS)[labels % len(COLORS)])
 
 
+def matched(labels: Ints, reference: Ints) -> Ints:
+    """The same grouping, renumbered so that groups take the colours of those that they overlap in another."""
+    overlaps = np.zeros((labels.max() + 1, max(labels.max(), reference.max()) + 1))
+    np.add.at(overlaps, (labels, reference), 1)
+    return np.asarray(linear_sum_assignment(overlaps, maximize=True)[1][labels])
+
+
 def frame(points: Floats, margin: float = 0.5) -> Floats:
     """Limits (2, 2) for x and y: the dots, with a margin in RMS radii."""
     pad = margin * center_and_size(points)[1]
@@ -33,7 +41,7 @@ def draw_display(
 ) -> None:
     """The dots, coloured by group, with the object that best explains each group."""
     colors = "#333333" if labels is None else colors_of(labels)
-    axes.scatter(*points.T, c=colors, s=min(22, max(3000 / len(points), 1)), linewidths=0, zorder=3)
+    axes.scatter(points[:, 0], points[:, 1], c=colors, s=min(22, max(3000 / len(points), 1)), linewidths=0, zorder=3)
     if labels is not None and objects is not None:
         for label in np.argsort(-np.bincount(labels))[: min(MOST_SKETCHED, len(np.unique(labels)))]:
             lines = objects.sketch(points[labels == label])
@@ -45,11 +53,9 @@ def draw_display(
 
 def draw_field(axes: Axes, grouping: Grouping, labels: Ints | None = None, title: str = "") -> AxesImage:
     """The log density of one more dot, down to 7 nats below its peak, under the dots."""
-    side = int(
-        np.clip((2e6 / grouping.objects.cost / max(grouping.labels.max() + 1, 200 * (labels is None))) ** 0.5, 30, 120)
-    )
-    x, y = frame(grouping.points)
-    grid = np.stack(np.meshgrid(np.linspace(*x, side), np.linspace(*y, side)), axis=-1)
+    n_seats = 200 if labels is None else int(labels.max()) + 2
+    side, (x, y) = min(max(int((2e6 / grouping.objects.cost / n_seats) ** 0.5), 30), 120), frame(grouping.points)
+    grid = np.stack(np.meshgrid(np.linspace(x[0], x[1], side), np.linspace(y[0], y[1], side)), axis=-1)
     field = np.log(np.maximum(grouping.predictive(grid, labels), 1e-300))
     image = axes.imshow(field, "Blues", vmin=field.max() - 7, origin="lower", extent=(*x, *y), interpolation="bicubic")
     draw_display(axes, grouping.points, title=title)

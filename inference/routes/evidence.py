@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of
 from gestaltzoo.displays.dots import Ints
+from gestaltzoo.inference.limits import QUICK_EXACT_COUNT
 from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results import Count, Evidence
@@ -63,9 +64,9 @@ def evidence(
     hypothesis = problem.hypothesis(k, labels)
     if one_of("method", method, METHODS) == "auto":
         run.check("auto", OPTIONS["smc"])
-        summable = problem.n <= problem.exact_limit
-        if not isinstance(hypothesis, int):
-            summable = problem.objects.score_is != "laplace"
+        summable = (
+            _summable(problem, hypothesis) if isinstance(hypothesis, int) else problem.objects.score_is != "laplace"
+        )
         method = "exact" if summable else "smc"
         run = replace(run, options={}) if method == "exact" else run
     if labels is None or isinstance(hypothesis, int):
@@ -75,6 +76,11 @@ def evidence(
     if method == "smc":
         return on_model(problem, hypothesis, run)
     return qualified(replace(_given_grouping(problem, hypothesis, method, run), hypothesis=hypothesis))
+
+
+def _summable(problem: Problem, k: int) -> bool:
+    """Whether the exact sum is quick: it takes 2^N steps for two components, and 3^N for more."""
+    return problem.n <= min(problem.exact_limit, QUICK_EXACT_COUNT if k > 2 else problem.n)
 
 
 def _given_grouping(problem: Problem, labels: Ints, method: str, run: Run) -> Evidence:
@@ -105,14 +111,14 @@ def count(
 ) -> Count:
     """The posterior over the number of components, with a uniform prior on 1..k_max.
 
-    Without `k_max`, the range is 1..3, unless a larger K is more probable: it then ends one past that K. Past the
-    exact limit, "auto" is SMC over groupings (`collapsed=True`), which needs no PyMC model. The other arguments are
+    Without `k_max`, the range is 1..3, unless a larger K is more probable: it then ends one past that K. Past 22
+    dots, "auto" is SMC over groupings (`collapsed=True`), which needs no PyMC model. The other arguments are
     those of `evidence`.
     """
     problem, run = Problem.of(dots, objects), Run(as_seed(random_seed), progressbar, cores, options)
     if one_of("method", method, METHODS) == "auto":
         run.check("auto", OPTIONS["smc"])
-        method = "exact" if problem.n <= problem.exact_limit else "smc"
+        method = "exact" if k_max == 1 or _summable(problem, 2 if k_max == 2 else 3) else "smc"
         run = replace(run, options={} if method == "exact" else {"collapsed": True} | options)
     if k_max is not None:
         return as_count(

@@ -22,6 +22,8 @@ class Trace:
         self.names = [variable.name for variable in variables]
         self.values = BatchFunction(density.value_vars, model.replace_rvs_by_values(variables), compiled=False)
         self.observed = {variable.name: observed_values(model, variable).copy() for variable in model.observed_RVs}
+        given = [model.rvs_to_values[variable] for variable in model.observed_RVs]
+        self.constant = {data.name: np.array(data.get_value()) for data in model.data_vars if data not in given}
         self.dims, self.coords = dict(model.named_vars_to_dims), dict(model.coords)
 
     def __call__(self) -> xr.DataTree:
@@ -35,6 +37,7 @@ class Trace:
                 "posterior": self._dataset(posterior, sampled=True),
                 "log_likelihood": self._dataset(likelihood, sampled=True),
                 "observed_data": self._dataset(self.observed, sampled=False),
+                "constant_data": self._dataset(self.constant, sampled=False),
                 "sample_stats": self._dataset({"lp": prior + total}, sampled=True).assign(
                     {name: (("chain", "stage"), values) for name, values in self.stages._asdict().items()}
                 ),

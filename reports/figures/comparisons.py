@@ -10,7 +10,7 @@ from gestaltzoo.comparisons.overview import Comparison
 from gestaltzoo.comparisons.posteriors import PosteriorComparison
 from gestaltzoo.comparisons.validation import Routes, Validation
 from gestaltzoo.inference.grouping import SAVED_WHOLE
-from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_together
+from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_together, matched
 from gestaltzoo.reports.figures.groupings import dendrogram, seriation
 from gestaltzoo.reports.panels import COLORS, Panel, panels
 
@@ -23,7 +23,7 @@ def _validation(result: Validation) -> Iterator[Panel]:
         row = figure.subplots(1, len(result.routes), squeeze=False)[0]
         for axes, (name, routes) in zip(row, result.routes.items(), strict=True):
             problem = routes.reference(1).problem
-            draw_display(axes, result.points, routes.tree.labels, problem and problem.objects, name)
+            draw_display(axes, result.points, routes.tree.labels, problem.objects if problem else None, name)
 
     yield Panel("The display, coloured by the greedy tree's best grouping under each object class.", display, 3)
     for name, routes in result.routes.items():
@@ -35,7 +35,7 @@ def _routes(name: str, routes: Routes) -> Panel:
         left, middle, right = figure.subplots(1, 3)
         for place, (method, count) in enumerate(routes.counts.items()):
             ks, errors = np.arange(1, len(count.evidences) + 1), 2 * np.nan_to_num(count.errors)
-            gaps = count.log_evidences - [routes.reference(k).log_evidence for k in ks]
+            gaps = count.log_evidences - np.array([routes.reference(k).log_evidence for k in ks.tolist()])
             style = {"color": COLORS[ROUTES.index(method)], "markersize": 4, "linewidth": 1, "capsize": 2}
             left.errorbar(ks + (place - 2) / 25, count.log_evidences, errors, fmt="o-", label=method, **style)
             middle.errorbar(ks + (place - 2) / 12, gaps, errors, fmt="o", **style)
@@ -93,7 +93,9 @@ def _posteriors(result: PosteriorComparison) -> Iterator[Panel]:
         ]
         shown += [("missed", *each) for each in zip(result.missed[:2], result.missed_log_probabilities, strict=False)]
         for axes, (name, labels, log) in zip(figure.subplots(1, len(shown), squeeze=False)[0], shown, strict=True):
-            draw_display(axes, full.points, labels, full.objects, f"{name}, p = {np.exp(log):.2g}")
+            draw_display(
+                axes, full.points, matched(labels, consistent.labels), full.objects, f"{name}, p = {np.exp(log):.2g}"
+            )
 
     def pairs(figure: FigureBase) -> None:
         left, middle, right = figure.subplots(1, 3)

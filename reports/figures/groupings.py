@@ -10,7 +10,7 @@ from gestaltzoo.inference.results import Count, Evidence
 from gestaltzoo.inference.storage import Unloaded
 from gestaltzoo.inference.tables import with_error
 from gestaltzoo.inference.tree import Tree
-from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_field, draw_together, draw_tree
+from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_field, draw_together, draw_tree, matched
 from gestaltzoo.reports.figures.checks import schedule
 from gestaltzoo.reports.panels import Panel, panels
 
@@ -45,7 +45,7 @@ def _grouping(result: Grouping) -> Iterator[Panel]:
     def groups(figure: FigureBase) -> None:
         left, middle, right = figure.subplots(1, 3, width_ratios=(3, 3, 2))
         draw_display(left, result.points, result.labels, result.objects, "most probable")
-        draw_display(middle, result.points, result.consensus, result.objects, "consensus")
+        draw_display(middle, result.points, matched(result.consensus, result.labels), result.objects, "consensus")
         draw_counts(right, {result.method: result.probabilities})
 
     def field(figure: FigureBase) -> None:
