@@ -17,7 +17,7 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	@# mypy cannot follow pyproject.toml's package-dir table, so lay the package out as it is installed.
 	@rm -rf build/typed && mkdir -p build/typed/gestaltzoo
-	@for path in gestaltzoo/*.py* gestaltzoo/commands $(PACKAGES); do ln -s ../../../$$path build/typed/gestaltzoo/; done
+	@for path in gestaltzoo/*.py* gestaltzoo/calls gestaltzoo/commands $(PACKAGES); do ln -s ../../../$$path build/typed/gestaltzoo/; done
 	cd build/typed && ../../$(BIN)/mypy --strict --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p gestaltzoo
 
 bench: .venv/ready

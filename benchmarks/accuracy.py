@@ -80,7 +80,7 @@ def through_pymc() -> Iterator[str]:
         sticks = gz.smc(gz.model(dots, alpha=0.5), random_seed=0, **QUIET)
         rebuilt = gz.group(dots, method="bhc", scores="smc", random_seed=0, **QUIET)
         yield (
-            f"{separation} sd apart: sticks {sticks.log_evidence - gz.group(dots).log_evidence:+.3f} ± {sticks.se:.3f}, "
+            f"{separation} sd: sticks {sticks.log_evidence - gz.group(dots).log_evidence:+.3f} ± {sticks.se:.3f}, "
             f"tree {rebuilt.log_evidence - gz.group(dots, method='bhc').log_evidence:+.4f} ± {rebuilt.se:.4f}"
         )
 

@@ -59,8 +59,9 @@ def loo_table(models: Mapping[str, LeaveOneOut]) -> pd.DataFrame:
     given = {}
     for name, model in models.items():
         values, n = model.pointwise - level, len(model.pointwise)
+        se = values.std(ddof=int(n > 1)) * n**0.5
         given[name] = az.ELPDDataLOO(
-            elpd=values.sum(), se=values.std() * n**0.5, p=np.nan, n_samples=0, n_data_points=n, scale="log",
+            elpd=values.sum(), se=se, p=np.nan, n_samples=0, n_data_points=n, scale="log",
             warning=bool(model.doubtful), good_k=GOOD_K, elpd_i=xr.DataArray(values, dims="observation"),
             pareto_k=xr.DataArray(np.arange(n) < model.doubtful, dims="observation").astype(float),
         )  # fmt: skip

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -147,6 +147,17 @@ class ObjectComparison(Result):
             Table("The same with each prior's scale multiplied", ("by", *header), by_scale),
         ]
         return [*tables[: 1 + (len(by_scale) > 1)], loo_section(self.loo)]
+
+    dims: ClassVar = dict.fromkeys(("log_evidence", "se", "elpd"), ("objects",))
+
+    def record(self) -> dict[str, Any]:
+        totals, factor = self._totals(), self.bayes_factor()
+        return {
+            "log_evidence": {name: value for name, (value, _) in totals.items()},
+            "se": {name: se for name, (_, se) in totals.items()},
+            "elpd": {name: each.pointwise.sum() for name, each in self.loo.items()},
+            "best": self.best, "log_bayes_factor": factor.log, "reliable": self.reliable,
+        }  # fmt: skip
 
     def _summary(self) -> dict[str, Any]:
         return {

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
@@ -37,6 +37,13 @@ class Comparison(Result):
 
     def sections(self) -> list[Section]:
         return [section for part in self.parts.values() for section in part.sections()]
+
+    dims: ClassVar = ObjectComparison.dims
+
+    def record(self) -> dict[str, Any]:
+        record = self.objects.record() if self.objects else {}
+        reliable = record.get("reliable", True) and self.posteriors.reliable
+        return record | self.posteriors.record() | {"reliable": reliable, "checks_passed": self.diagnosis.passed}
 
     def _summary(self) -> dict[str, Any]:
         return {name: part._summary() for name, part in self.parts.items()}

@@ -138,12 +138,17 @@ class PosteriorComparison(Result):
             loo_section(self.loo),
         ]
 
-    def _summary(self) -> dict[str, Any]:
+    def record(self) -> dict[str, Any]:
         mean, largest = self.together_distance
         return {
-            "share": self.share, "log_share": self.log_share, "se": self.full.se, "slice_share": self.slice_share,
-            "p_k_distance": self.p_k_distance, "together_mean_distance": mean, "together_largest_distance": largest,
-            "holds_best": self.holds_best, "method": self.full.method, "reliable": self.reliable,
+            "share": self.share, "holds_best": self.holds_best, "p_k_distance": self.p_k_distance,
+            "together_mean_distance": mean, "together_largest_distance": largest, "slice_share": self.slice_share,
+            "log_share": self.log_share, "log_share_se": self.full.se, "method": self.full.method,
+            "reliable": self.reliable, **{f"elpd_{name}": each.pointwise.sum() for name, each in self.loo.items()},
+        }  # fmt: skip
+
+    def _summary(self) -> dict[str, Any]:
+        return self.record() | {
             "p_k": {"full": self.full.probabilities, "tree": self.consistent.probabilities}, "missed": self.missed,
             "missed_probabilities": np.exp(self.missed_log_probabilities), "loo": self.table.to_dict("index"),
         }  # fmt: skip

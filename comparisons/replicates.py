@@ -72,12 +72,13 @@ def _drawn(problem: Problem, fitted: Evidence, seed: int) -> Floats:
     assert fitted.idata is not None
     assert fitted.hypothesis is not None
     sizes = fitted.idata["posterior"].sizes
-    thinned = fitted.idata.isel(draw=slice(-(-REPLICATES // sizes["chain"])))
+    thinned = fitted.idata.isel(draw=slice(max(-(-REPLICATES // sizes["chain"]), sizes["chain"])))
     with quiet_pymc():
         drawn = pm.sample_posterior_predictive(
             thinned, problem.model(fitted.hypothesis), random_seed=seed, progressbar=False, compile_kwargs=UNCOMPILED
         )
-    return np.asarray(drawn["posterior_predictive"]["dots"]).reshape(-1, problem.n, 2)[:REPLICATES]
+    displays = np.asarray(drawn["posterior_predictive"]["dots"]).swapaxes(0, 1).reshape(-1, problem.n, 2)
+    return displays[np.arange(REPLICATES) % len(displays)]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -143,6 +143,22 @@ class Validation(Result):
             yardstick([routes.counts for routes in self.routes.values()]),
             *(check.sentence for check in self.checks if check.sentence),
         ]  # fmt: skip
+
+    dims: ClassVar = dict.fromkeys(("log_evidence", "se", "difference", "p_k"), ("objects", "route", "k")) | {
+        "tree_share": ("objects",), "changes": ("approximation",), "shift": ("approximation",),
+    }  # fmt: skip
+
+    def record(self) -> dict[str, Any]:
+        """`difference` is from the reference. `changes` and `shift` are over all of an approximation's conclusions."""
+        record: dict[str, Any] = {name: {} for name in self.dims}
+        for row in self._rows():
+            for name, key in (("log_evidence",) * 2, ("se",) * 2, ("difference", "error"), ("p_k",) * 2):
+                record[name].setdefault(row["objects"], {}).setdefault(row["route"], []).append(row[key])
+        for method, changes, shift, _ in self.checks:
+            record["changes"][method] = record["changes"].get(method, False) or changes
+            record["shift"][method] = max(record["shift"].get(method, 0.0), shift)
+        record["tree_share"] = {name: routes.tree_share for name, routes in self.routes.items()}
+        return record | {"changes_conclusion": self.changes_conclusion, "reliable": self.reliable}
 
     def _summary(self) -> dict[str, Any]:
         return {

@@ -4,13 +4,17 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.columns import Roles
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.displays.sheets import Sheet
+from gestaltzoo.displays.dots import Flags, Floats
+from gestaltzoo.displays.sheets import TEXT, Sheet
 
 type Found = dict[str, Floats | InputError]
 """Each display's dots, or what is wrong with them. One bad display does not hide the others."""
@@ -20,60 +24,70 @@ THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 def displays_in(sheet: Sheet, roles: Roles, decimal: str | None) -> Found:
     """Split a table into displays. Without a column that names them, rows of lists are numbered from 1."""
-    xs, ys = sheet.columns[roles.x], sheet.columns[roles.y]
-    keys = ["/".join(cells) for cells in zip(*(sheet.columns[key] for key in roles.keys), strict=True)]
-    if _holds_lists(sheet, [*xs, *ys], keys, decimal):
+    xs, ys, *parts = (np.asarray(sheet.columns[column], dtype=TEXT) for column in (roles.x, roles.y, *roles.keys))
+    keys = reduce(lambda a, b: a + "/" + b, parts) if parts else np.empty(0, TEXT)
+    odd = [(row, cells[row]) for cells in (xs, ys) for row in np.flatnonzero(_has(cells, ",", "[", "(")).tolist()]
+    if _holds_lists(sheet, odd, np.count_nonzero(xs) + np.count_nonzero(ys), keys, decimal):
         repeats = Counter(keys)
         names = [key if repeats[key] == 1 else f"{key}/{i}" for i, key in enumerate(keys, start=1)]
         names = names or [str(i + 1) for i in range(len(xs))]
         return {name: _listed_dots(x, y, line) for name, x, y, line in zip(names, xs, ys, sheet.lines, strict=True)}
 
-    mark = decimal or _decimal_mark(sheet, [*xs, *ys])
+    mark = decimal or _decimal_mark(sheet, [(row, cell) for row, cell in odd if "," in cell], xs, ys)
     points = np.column_stack((_numbers(xs, mark), _numbers(ys, mark)))
-    if "" in keys:
-        raise InputError(f"Line {sheet.lines[keys.index('')]} does not say which display it belongs to.")
-    rows: dict[str, list[int]] = {} if keys else {"1": list(range(len(xs)))}
-    for row, key in enumerate(keys):
-        rows.setdefault(key, []).append(row)
-    found: Found = {}
-    for name, members in rows.items():
-        found[name] = dots = points[members]
-        if not np.isfinite(dots).all():
-            row, axis = np.argwhere(~np.isfinite(dots))[0]
-            found[name] = _not_a_number(sheet.lines[members[row]], "xy"[axis], (xs, ys)[axis][members[row]])
+    if (keys == "").any():
+        raise InputError(f"Line {sheet.lines[int((keys == '').argmax())]} does not say which display it belongs to.")
+    starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
+    numbers: dict[str, int] = {}
+    by_run = [numbers.setdefault(key, len(numbers)) for key in (keys[starts].tolist() if parts else ["1"])]
+    owners = np.repeat(by_run, np.diff(starts, append=len(xs)))
+    ends = np.cumsum(np.bincount(owners)).tolist()
+    in_order = points[np.argsort(owners, kind="stable")]
+    found: Found = {name: in_order[start:end] for name, start, end in zip(numbers, [0, *ends], ends, strict=False)}
+    names = list(numbers)
+    for row, axis in np.argwhere(~np.isfinite(points))[::-1].tolist():
+        found[names[owners[row]]] = _not_a_number(sheet.lines[row], "xy"[axis], (xs, ys)[axis][row])
     return found
 
 
-def _holds_lists(sheet: Sheet, cells: list[str], keys: list[str], decimal: str | None) -> bool:
-    if any(cell.startswith(("[", "(")) or cell.count(",") > 1 for cell in cells):
-        return sum(cell.startswith(("[", "(")) or "," in cell for cell in cells) * 2 > sum(map(bool, cells))
-    if sheet.delimiter != "," or decimal == "," or not any("," in cell for cell in cells):
+def _has(cells: Any, *marks: str) -> Flags:
+    return np.asarray(np.any([np.strings.find(cells, mark) >= 0 for mark in marks], axis=0))
+
+
+def _holds_lists(sheet: Sheet, odd: list[tuple[int, str]], n_cells: Any, keys: Any, decimal: str | None) -> bool:
+    """`odd` holds the row and text of each cell that has a comma or a bracket."""
+    if any(cell.startswith(("[", "(")) or cell.count(",") > 1 for _, cell in odd):
+        return bool(len(odd) * 2 > n_cells)
+    commas = [(row, cell) for row, cell in odd if "," in cell]
+    if sheet.delimiter != "," or decimal == "," or not commas:
         return False
-    if decimal == "." or (keys and len(set(keys)) == len(keys)):
+    if decimal == "." or 0 < len(set(keys)) == len(keys):
         return True
-    row = next(i for i, cell in enumerate(cells) if "," in cell)
     raise InputError(
-        f"{cells[row]!r} on line {sheet.lines[row % len(sheet.lines)]} could be one number or a list of two; "
+        f"{commas[0][1]!r} on line {sheet.lines[commas[0][0]]} could be one number or a list of two; "
         "say which mark is the decimal with --decimal."
     )
 
 
-def _decimal_mark(sheet: Sheet, cells: list[str]) -> str:
-    commas = [i for i, cell in enumerate(cells) if "," in cell]
+def _decimal_mark(sheet: Sheet, commas: list[tuple[int, str]], *columns: Any) -> str:
     if not commas:
         return "."
-    grouped = all(THOUSANDS.fullmatch(cells[i]) for i in commas) and len(commas) < len(cells) and sheet.delimiter != ";"
-    if grouped or any("." in cell for cell in cells):
+    grouped = all(THOUSANDS.fullmatch(cell) for _, cell in commas) and len(commas) < sum(map(len, columns))
+    if (grouped and sheet.delimiter != ";") or any(_has(cells, ".").any() for cells in columns):
         raise InputError(
-            f"The comma in {cells[commas[0]]!r} on line {sheet.lines[commas[0] % len(sheet.lines)]} could be a decimal "
-            "mark or set off thousands; say which mark is the decimal with --decimal."
+            f"The comma in {commas[0][1]!r} on line {sheet.lines[commas[0][0]]} could be a decimal mark or set off "
+            "thousands; say which mark is the decimal with --decimal."
         )
     return ","
 
 
-def _numbers(cells: Sequence[str], mark: str) -> Floats:
+def _numbers(cells: Sequence[str] | NDArray[Any], mark: str) -> Floats:
     """The cells as numbers, with NaN for one that is not. The other mark may set off thousands."""
     other = "." if mark == "," else ","
+    texts = np.asarray(cells, dtype=TEXT)
+    with suppress(ValueError):
+        if not _has(texts, other, "_").any():
+            return (texts if mark == "." else np.strings.replace(texts, mark, ".")).astype(np.float64)
     grouped = re.compile(rf"-?[1-9]\d{{0,2}}(?:\{other}\d{{3}})+(?:\{mark}\d*)?")
 
     def number(cell: str) -> float:

@@ -36,7 +36,7 @@ def find_roles(
     if display is not None:
         keys = [_named(names, display)]
     else:
-        keys = [i for i, name in enumerate(plain) if DISPLAY_COLUMN.fullmatch(name) and len(set(columns[i])) > 1]
+        keys = [i for i, name in enumerate(plain) if DISPLAY_COLUMN.fullmatch(name) and _varies(columns[i])]
     if (x is None) != (y is None):
         raise InputError("Name both the x and the y column, or neither.")
     if x is not None and y is not None:
@@ -82,6 +82,10 @@ def _twins(names: list[str]) -> list[tuple[int, int]]:
         for j, other in enumerate(names)
         if name[at] == "x" and other == f"{name[:at]}y{name[at + 1 :]}"
     ]
+
+
+def _varies(column: Sequence[object]) -> bool:
+    return any(str(cell) != str(column[0]) for cell in column)
 
 
 def _counts_rows(column: Sequence[object]) -> bool:

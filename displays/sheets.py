@@ -2,9 +2,13 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched, chain, islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from gestaltzoo.displays.checks import InputError
 
@@ -15,6 +19,8 @@ DATA = re.compile(
 )
 DELIMITERS = ("\t", ";", ",", "|", " ")
 SAMPLE = 60  # lines looked at to find the delimiter and the header
+BLOCK = 2000  # rows
+TEXT = np.dtypes.StringDType()
 LONGEST_CELL = 2**31 - 1
 
 type Row = tuple[int, list[str]]
@@ -26,7 +32,7 @@ class Sheet(NamedTuple):
 
     names: list[str]
     columns: list[Sequence[str]]
-    lines: Sequence[int]
+    lines: Sequence[int] | NDArray[np.int64]
     """The line of the file that each row came from."""
     delimiter: str = ""
 
@@ -40,58 +46,83 @@ def read_text(path: Path) -> Sheet:
     text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
     if "\0" in text:
         raise InputError("It is not UTF-8 text; save it as CSV (UTF-8).")
-    lines = text.split("\n")
     csv.field_size_limit(LONGEST_CELL)
-    sample = [line for line in lines[: 10 * SAMPLE] if line.strip()][:SAMPLE]
+    sample = [line for line in text.split("\n", 10 * SAMPLE)[: 10 * SAMPLE] if line.strip()][:SAMPLE]
 
     def fit(delimiter: str) -> tuple[int, float]:
         """How many rows hold two numbers or more, and the share of the cells that do."""
-        marks = [[is_data(cell) for cell in cells if cell] for _, cells in _split(sample, delimiter, strict=False)]
+        marks = [[is_data(cell) for cell in cells if cell] for _, cells in _split(sample, delimiter)]
         return sum(sum(row) >= 2 for row in marks), sum(map(sum, marks)) / (sum(map(len, marks)) or 1)
 
     delimiter = max(DELIMITERS, key=fit)
-    return as_sheet(_split(lines, delimiter, strict=True), delimiter)
+    return as_sheet(split_rows(_lines(text), delimiter), delimiter)
 
 
-def _split(lines: list[str], delimiter: str, *, strict: bool) -> list[Row]:
+def _lines(text: str) -> Iterator[str]:
+    """The lines of a text, split a megabyte at a time."""
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + 2**20) % (len(text) + 1)
+        yield from text[start:end].split("\n")
+        start = end + 1
+
+
+def split_rows(lines: Iterable[str], delimiter: str, *, strict: bool = True) -> Iterator[Row]:
+    """Each row's cells, which may have spaces round them. A quoted cell may run over several lines."""
     if delimiter == " ":
         quoted = re.compile(r'"[^"]*"|\S+')
-        return [(i, [cell.strip('"') for cell in quoted.findall(line)]) for i, line in enumerate(lines, start=1)]
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    if strict and len(rows) < len(lines) and sum(line.count('"') for line in lines) % 2:
+        yield from ((i, [cell.strip('"') for cell in quoted.findall(line)]) for i, line in enumerate(lines, start=1))
+        return
+    reader, cells = csv.reader(chain(lines, [""]), delimiter=delimiter, skipinitialspace=True), []
+    for cells in reader:
+        yield reader.line_num, cells
+    if strict and cells:  # the empty line that was added did not come out as a row of its own
         raise InputError("A quotation mark is never closed, so some rows would be read as one cell.")
-    return rows
 
 
-def as_sheet(rows: list[Row], delimiter: str = "") -> Sheet:
+def _split(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> list[Row]:
+    return _stripped(split_rows(lines, delimiter, strict=strict))
+
+
+def _stripped(rows: Iterable[Row]) -> list[Row]:
+    return [(line, [cell.strip() for cell in cells]) for line, cells in rows]
+
+
+def as_sheet(rows: Iterable[Row], delimiter: str = "") -> Sheet:
     """Find the header among rows of cells. Titles above it, comments and blank rows are passed over."""
-    rows = [(line, cells) for line, cells in rows if any(cells)]
-    start, header = _find_header(rows)
-    body = [(line, cells) for line, cells in rows[start:] if not _is_comment(cells)]
-    if not body:
+    rest = iter(rows)
+    top = [(line, cells) for line, cells in _stripped(islice(rest, BLOCK)) if any(cells)]
+    start, header = _find_header(top)
+    blocks = [block for block in map(_block, batched(chain(top[start:], rest), BLOCK)) if len(block[0])]
+    if not blocks:
         raise InputError("It has no dots: no row holds numbers.")
-    widths = [_width(cells) for _, cells in body]
-    if header and min(widths) == _width(header) + 1 and delimiter != "," and header[0]:
+    lines, widths = (np.concatenate([block[i] for block in blocks]) for i in (0, 1))
+    if header and widths.min() == _width(header) + 1 and delimiter != "," and header[0]:
         header = ["", *header]  # R gives its row names no heading
-    width = widths[0]
-    if header:
-        width = max(_width(header), min(max(widths), len(header)))
-    for (line, _), found in zip(body, widths, strict=True):
-        if found > width:
-            raise InputError(f"Line {line} has {found} cells where {width} were expected; check its delimiters.")
-    columns: list[Sequence[str]] = list(
-        zip(*(cells[:width] + [""] * (width - len(cells)) for _, cells in body), strict=True)
-    )
-    if (
-        not header
-        and body[0][1] == ["0", "1"]
-        and len(body) > 3
-        and all("." in cell for column in columns for cell in column[1:])
-    ):
-        raise InputError(f"Line {body[0][0]} (0,1) could be a header or a dot; head the columns x and y.")
-    names = header[:width] if header else [str(i + 1) for i in range(width)]
-    return Sheet(names, columns, [line for line, _ in body], delimiter)
+    width = max(_width(header), min(widths.max(), len(header))) if header else widths[0]
+    if widths[row := (widths > width).argmax()] > width:
+        raise InputError(
+            f"Line {lines[row]} has {widths[row]} cells where {width} were expected; check its delimiters."
+        )
+    columns: list[Any] = [
+        np.concatenate([cells[i] if i < len(cells) else np.full(len(own), "", TEXT) for own, _, cells in blocks])
+        for i in range(width)
+    ]
+    numbered = not header and [column[0] for column in columns] == ["0", "1"] and len(lines) > 3
+    if numbered and all("." in cell for column in columns for cell in column[1:]):
+        raise InputError(f"Line {lines[0]} (0,1) could be a header or a dot; head the columns x and y.")
+    return Sheet(header[:width] if header else [str(i + 1) for i in range(width)], columns, lines, delimiter)
+
+
+def _block(rows: Sequence[Row]) -> tuple[Any, Any, Any]:
+    """The lines, widths and cells (columns, rows) of the rows that hold data, as arrays, which take less memory."""
+    lines, listed = zip(*rows, strict=True)
+    cells = np.strings.strip(np.array(list(zip_longest(*listed, fillvalue="")) or [[""] * len(rows)], dtype=TEXT))
+    widths = ((cells != "") * np.arange(1, len(cells) + 1)[:, None]).max(axis=0)
+    for row in np.flatnonzero(np.strings.startswith(cells[0], "#") | np.strings.startswith(cells[0], "%")):
+        widths[row] *= not _is_comment(cells[: len(listed[row]), row].tolist())
+    kept = slice(None) if widths.all() else widths > 0
+    return np.array(lines)[kept], widths[kept], cells[:, kept]
 
 
 def _find_header(rows: list[Row]) -> tuple[int, list[str]]:

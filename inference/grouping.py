@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,6 +53,13 @@ class Grouping(Evidence):
     tree: Tree | None = None
     sample: Sample | None = None
     progressbar: bool = field(default=False, compare=False)
+
+    dims: ClassVar = dict.fromkeys(("labels", "consensus", "x", "y"), ("dot",)) | {"p_k": ("k",)}
+
+    def record(self) -> dict[str, Any]:
+        by_dot = {"labels": self.labels, "consensus": self.consensus, "x": self.points[:, 0], "y": self.points[:, 1]}
+        counts = {"p_k": np.trim_zeros(self.probabilities, "b"), "n_groups": self.labels.max() + 1}
+        return by_dot | counts | super()._summary()
 
     @property
     def points(self) -> Floats:

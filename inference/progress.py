@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-type Tick = Callable[[], None]
+type Tick = Callable[..., None]
+"""Advances a bar by one step, or by as many as it is given."""
 
 
-def no_tick() -> None:
+def no_tick(steps: int = 1) -> None:
     """Report nothing."""
 
 
@@ -30,4 +31,4 @@ def progress(description: str, enabled: bool, total: int | None = None) -> Itera
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     with Progress(*columns, console=_console(), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
-        yield lambda: bar.advance(task)
+        yield lambda steps=1: bar.advance(task, steps)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -41,13 +41,13 @@ def by_k(values: Floats, name: str = "p_k") -> xr.DataArray:
 
 def plain(value: Any) -> Any:
     """The same data in JSON's types. A number that is not finite becomes None."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+        return value.tolist() if value.dtype.kind != "f" or np.isfinite(value).all() else plain(value.tolist())
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -56,6 +56,15 @@ class Result(ABC):
 
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    dims: ClassVar[dict[str, tuple[str, ...]]] = {}
+    """The dimensions of those of `record`'s variables that have any. "k" is numbered from 1, and any other from 0."""
+
+    def record(self) -> dict[str, Any]:
+        """What a batch keeps of this result. A tidy table has a row for each entry of the first variable."""
+        summary = self._summary()
+        scalars = {name: value for name, value in summary.items() if np.isscalar(value)}
+        return {name: summary[name] for name in self.dims} | scalars
 
     @abstractmethod
     def sections(self) -> list[Section]:
@@ -168,6 +177,11 @@ class Count(Result):
 
     evidences: tuple[Evidence, ...]
     method: str
+
+    dims: ClassVar = dict.fromkeys(("p_k", "log_evidence", "se"), ("k",))
+
+    def record(self) -> dict[str, Any]:
+        return {"best_k" if name == "k" else name: value for name, value in super().record().items()}
 
     @property
     def log_evidences(self) -> Floats:

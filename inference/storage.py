@@ -47,13 +47,19 @@ class Unloaded(ObjectClass):
 
 def save(result: Result, path: str | PathLike[str]) -> None:
     """Write a result. Whatever was at `path` stays whole until the new file is."""
+    if Path(path).suffix.lower() == ".csv":
+        raise InputError(f"save writes netCDF, not a table; name the file {Path(path).stem}.nc.")
     writer = _Writer()
     layout = writer.encode(result, "")
     numbers = {name: value for name, value in layout["fields"].items() if isinstance(value, float)}
     attributes = {"gestaltzoo_format": FORMAT, "result": type(result).__name__, "layout": json.dumps(layout)}
     root = xr.Dataset(numbers | writer.arrays, attrs=attributes)
+    write(xr.DataTree.from_dict({"/": root, **writer.groups}), path)
+
+
+def write(data: xr.DataTree | xr.Dataset, path: str | PathLike[str]) -> None:
     with replacing(path) as temporary:
-        xr.DataTree.from_dict({"/": root, **writer.groups}).to_netcdf(temporary, engine=ENGINE)
+        data.to_netcdf(temporary, engine=ENGINE)
 
 
 def load(path: str | PathLike[str]) -> Any:

@@ -1,6 +1,7 @@
 """Priors on groupings. A grouping of N dots into j groups of sizes n₁..nⱼ has probability V(j)·Π w(nᵢ)."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,9 +43,10 @@ def finite_mixture(n_dots: int, k: int) -> GroupingPrior:
 
 def component_evidences(by_groups: Floats, n_dots: int) -> Floats:
     """log p(D | K components) for K = 1..J, from log Σ Π n!·p(group) over the groupings with j = 1..J groups."""
-    return np.array(
-        [
-            np.logaddexp.reduce(finite_mixture(n_dots, k).by_count[1 : k + 1] + by_groups[:k])
-            for k in range(1, len(by_groups) + 1)
-        ]
-    )
+    return np.asarray(np.logaddexp.reduce(_by_count(n_dots, len(by_groups)) + by_groups, axis=1))
+
+
+@lru_cache(maxsize=64)
+def _by_count(n_dots: int, k_max: int) -> Floats:
+    """log V(j) of K components, for K and j from 1 to `k_max`."""
+    return np.array([finite_mixture(n_dots, k).by_count[1 : k_max + 1] for k in range(1, k_max + 1)])

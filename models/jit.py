@@ -1,9 +1,13 @@
 """Numba's decorator with this project's settings, typed so that mypy sees through it."""
 
+import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any, cast
 
 import numba
+from numba.core import event
+from numba.core.dispatcher import Dispatcher
 
 # Lets sums be reordered into SIMD lanes. Unlike full fastmath, it keeps infinities and NaN meaningful.
 REORDER = {"reassoc", "contract", "nsz", "arcp"}
@@ -11,5 +15,49 @@ REORDER = {"reassoc", "contract", "nsz", "arcp"}
 
 def jit[F: Callable[..., Any]](signature: Any = None, **options: Any) -> Callable[[F], F]:
     """Compile a function on first use, or at import if it has a signature, and cache it on disk."""
-    settings = {"cache": True, "nogil": True, "error_model": "numpy", **options}
-    return cast(Callable[[F], F], numba.njit(signature, **settings))
+
+    def decorate(function: F) -> F:
+        settings = {"cache": _can_cache(), "nogil": True, "error_model": "numpy", **options}
+        return cast(F, numba.njit(signature, **settings)(function))
+
+    return decorate
+
+
+@cache
+def by_address[F](function: F, signature: Any) -> F:
+    """The same compiled function, which cannot now raise, in a form that an engine takes 100 µs less to be handed."""
+    function.compile(signature)  # type: ignore[attr-defined]
+    addressed = numba.types.CompileResultWAP(function.overloads[signature.args])  # type: ignore[attr-defined]
+    addressed._numba_type_ = numba.types.FunctionType(signature)
+    return cast(F, addressed)
+
+
+@cache
+def _can_cache() -> bool:
+    """False where neither the package's folder nor the user's cache can be written to."""
+    try:
+        numba.njit(cache=True)(lambda: None)
+    except RuntimeError:
+        return False
+    return True
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once, when a function of this package is not in the cache."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        dispatcher = started.data["dispatcher"]
+        ours = isinstance(dispatcher, Dispatcher) and dispatcher.py_func.__module__.startswith("gestaltzoo.")
+        if ours and dispatcher.stats.cache_path and not self.said:
+            self.said = True
+            print(
+                "gestaltzoo is compiling its kernels. This happens once, and later runs start quickly.", file=sys.stderr
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

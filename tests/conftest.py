@@ -14,3 +14,4 @@ _key = hashlib.sha256(b"".join(source for source in _compiled if b"@jit" in sour
 os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / "build" / "numba" / _key[:16]))
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
+os.environ["XDG_CACHE_HOME"] = str(ROOT / "build" / "cache")  # where a batch with no output keeps its journal

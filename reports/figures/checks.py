@@ -76,7 +76,7 @@ def _predictive(points: Floats, replicates: Floats) -> Panel:
             axes.set(xlim=top[0].get_xlim(), ylim=top[0].get_ylim())
         drawn = np.array([statistics(each) for each in replicates]).T
         for axes, name, seen, values in zip(bottom, STATISTICS, statistics(points), drawn, strict=True):
-            axes.hist(values, 24, tuple(np.quantile(values, [0, 0.99])), alpha=0.6)
+            axes.hist(values, 24, range=tuple(np.quantile(values, [0, 0.99])), alpha=0.6)
             axes.axvline(seen, color="#333333")
             axes.set(xlabel=name, yticks=[])
 

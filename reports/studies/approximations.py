@@ -34,7 +34,8 @@ def _measure(seed: int, cell: tuple[int, tuple[Any, ...]]) -> dict[str, Any]:
     (objects, aspect), rng = SHAPES[shape], np.random.default_rng((seed, number))
     dots, _ = blobs(2, n // 2, separation, aspect=aspect, random_seed=rng)
     quiet: dict[str, Any] = {"random_seed": rng, "progressbar": False, "cores": 1}
-    counts = {"reference": count(dots, objects, 3, **quiet, **LIGHT)}
+    reference = count(dots, objects, 3, **quiet, **LIGHT)
+    counts = {reference.method: reference}
     counts |= {method: count(dots, objects, 3, method=method, **quiet) for method in ROUTES}
     checks = {check.method: check for check in count_checks(shape, counts)}
     totals = [group(dots, objects, alpha, **quiet, **LIGHT).log_evidence for alpha in ALPHAS]
@@ -45,7 +46,7 @@ def _measure(seed: int, cell: tuple[int, tuple[Any, ...]]) -> dict[str, Any]:
     return {
         "changes": [checks[method].changes for method in ROUTES],
         "shift": [checks[method].shift for method in ROUTES],
-        "nats": [abs(counts[method].log_evidences - counts["reference"].log_evidences).mean() for method in ROUTES],
+        "nats": [abs(counts[method].log_evidences - reference.log_evidences).mean() for method in ROUTES],
         "share": np.exp(np.minimum(np.subtract(bounds[0], totals), 0)),
         "lost": np.subtract(bounds[1], bounds[0]),
     }

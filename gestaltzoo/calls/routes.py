@@ -1,0 +1,9 @@
+"""The calls that can run without PyMC or ArviZ."""
+
+from gestaltzoo.calls import for_many
+from gestaltzoo.inference.routes import evidence as components
+from gestaltzoo.inference.routes import group as groupings
+
+count = for_many(components.count)
+evidence = for_many(components.evidence)
+group = for_many(groupings.group)
