@@ -1,7 +1,7 @@
 """Which dots are neighbours."""
 
 import numpy as np
-from scipy.spatial import Delaunay
+from scipy.spatial import Delaunay, KDTree
 
 from gestaltzoo.displays.dots import Floats, Ints, center_and_size
 
@@ -19,6 +19,12 @@ def delaunay_edges(points: Floats) -> Ints:
     copies, distinct = np.flatnonzero(repeated), np.flatnonzero(~repeated)
     edges = _distinct_edges((points[distinct] - center) / size)
     return np.concatenate((distinct[edges], np.column_stack((copies - 1, copies))))
+
+
+def spacing(points: Floats) -> float:
+    """The median distance from a dot to its nearest neighbour. Repeated dots count once, and a lone dot has 1."""
+    distinct = np.unique(points, axis=0)
+    return float(np.median(KDTree(distinct).query(distinct, [2])[0])) if len(distinct) > 1 else 1.0
 
 
 def _distinct_edges(points: Floats) -> Ints:

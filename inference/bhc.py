@@ -16,6 +16,7 @@ from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.scores import SCORER_TYPES, Score, dot_moments, merged, store, stored
 
+LATER = 1e7  # nats
 _RESULT = types.Tuple((types.int64[:, ::1], types.float64[::1], types.int64))
 
 
@@ -51,7 +52,6 @@ def _current(neighbours: Ints, node: int, parents: Ints, seen: Ints, visit: int)
     return neighbours[:count]
 
 
-@jit(_RESULT(*SCORER_TYPES, types.float64[::1], types.int64[:, ::1], types.boolean))
 def merge_greedily(
     score: Score, points: Floats, constants: Floats, needs_members: bool, by_size: Floats, edges: Ints, all_pairs: bool
 ) -> tuple[Ints, Floats, int]:
@@ -60,7 +60,17 @@ def merge_greedily(
     Returns the children (N - 1, 2) of nodes N..2N - 2, each node's score, and how many pairs were scored. Once no
     neighbours are left, all pairs are tried. Ties go to the lower-numbered nodes.
     """
-    n = len(points)
+    blocks = np.zeros(len(points), dtype=np.int64)
+    return merge_in_blocks(score, points, constants, needs_members, by_size, edges, all_pairs, blocks)
+
+
+@jit(_RESULT(*SCORER_TYPES, types.float64[::1], types.int64[:, ::1], types.boolean, types.int64[::1]))
+def merge_in_blocks(
+    score: Score, points: Floats, constants: Floats, needs_members: bool, by_size: Floats, edges: Ints, all_pairs: bool,
+    blocks: Ints,
+) -> tuple[Ints, Floats, int]:  # fmt: skip
+    """The same, but every merge within one of the `blocks` (N,) comes before any merge between two."""
+    n, blocks = len(points), np.concatenate((blocks, blocks))
     children, scores, weights = np.empty((n - 1, 2), dtype=np.int64), np.empty(2 * n - 1), np.empty(2 * n - 1)
     moments, parents, seen = np.empty((2 * n - 1, 6)), np.arange(2 * n - 1), np.full(2 * n - 1, -1)
     neighbours, members = _neighbour_lists(edges, n), [np.full(1, dot) for dot in range(n)]
@@ -81,7 +91,7 @@ def merge_greedily(
         if a != b and parents[b] == b:
             children[node - n, 0], children[node - n, 1], parents[a], parents[b] = b, a, node, node
             store(moments, node, merged(stored(moments, a), stored(moments, b)))
-            scores[node] = joint
+            scores[node], blocks[node] = joint, blocks[a]
             weights[node] = np.logaddexp(by_size[int(moments[node, 0])] + joint, weights[a] + weights[b])
             neighbours.append(np.concatenate((neighbours[a], neighbours[b])))
             members.append(np.concatenate((members[a], members[b])) if needs_members else union)
@@ -98,6 +108,7 @@ def merge_greedily(
                 both = merged(own, stored(moments, b))
                 joint = score(both, np.concatenate((members[a], members[b])) if needs_members else union, constants)
                 cost, n_scored = weights[a] + weights[b] - by_size[int(both[0])] - joint, n_scored + 1
+                cost += LATER if blocks[a] != blocks[b] else 0.0
                 if cost < best[0] or best[2] == a or (cost == best[0] and b < best[2]):
                     best = (cost, a, b, joint)
         if best[2] != a:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,7 +36,7 @@ class Problem:
         points, objects = as_points(dots), Elliptical() if objects is None else objects
         if not isinstance(objects, ObjectClass):
             raise InputError(f"objects must be an object class such as gz.Elliptical(), not {objects!r}.")
-        return cls(points, objects.resolve(points))
+        return cls(points, objects.given(dots).resolve(points))
 
     @property
     def n(self) -> int:
@@ -96,11 +96,15 @@ class Problem:
 
     def model(self, hypothesis: int | Ints) -> pm.Model:
         """The PyMC model of a checked hypothesis."""
+        from gestaltzoo.inference.guessing import guesses
         from gestaltzoo.models.hypotheses import labelled_model, mixture_model
 
         if isinstance(hypothesis, int):
-            return mixture_model(self.points, self.objects, hypothesis)
-        return labelled_model(self.points, self.objects, hypothesis)
+            built = mixture_model(self.points, self.objects, hypothesis)
+        else:
+            built = labelled_model(self.points, self.objects, hypothesis)
+        built.guesses = partial(guesses, self.points, self.objects, hypothesis)
+        return built
 
 
 def model(

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
+from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import Floats, Ints
 
 if TYPE_CHECKING:
@@ -14,6 +17,9 @@ if TYPE_CHECKING:
 
 type Tensor = Any
 """A PyTensor variable."""
+
+type Guess = dict[str, Any]
+"""Rough values of one object's free variables, by name. Any of them may be left out."""
 
 
 class ObjectClass(ABC):
@@ -43,6 +49,15 @@ class ObjectClass(ABC):
     def name(self) -> str:
         """What tables call this class."""
         return type(self).__name__.lower()
+
+    @property
+    def growing(self) -> tuple[ObjectClass, ...]:
+        """The classes whose groups the greedy tree tends to miss, and which a search then grows a dot at a time."""
+        return ()
+
+    def given(self, display: object) -> Self:
+        """A copy that knows what a display holds beyond its dots, such as an outline's hidden stretches."""
+        return self
 
     def resolve(self, points: Floats) -> Self:
         """A copy in which every argument that was left out follows the whole display, (N, 2).
@@ -78,6 +93,21 @@ class ObjectClass(ABC):
 
         return python_scorer(self.log_marginal, points)
 
+    def observed(self, points: Floats) -> Floats:
+        """What the PyMC model observes of dots (n, 2), a row a dot: the data that `explains` names."""
+        return points
+
+    def guesses(self, points: Floats) -> list[Guess]:
+        """Where the posterior of a group (n, 2) has its modes, best first, if SMC cannot find them from the prior."""
+        return []
+
+    def log_field(self, points: Floats, where: Floats) -> Floats:
+        """For a class that does not explain dots: the log density (M,) of one more dot of a group, which may be empty.
+
+        For the others it follows from the score.
+        """
+        raise InputError(f"{self.name.capitalize()} objects explain {self.explains}, and predict no field of dots.")
+
     def neighbors(self, points: Floats) -> Ints:
         """The pairs of dots (E, 2) across which the greedy tree may merge. `points` is in canonical order."""
         from gestaltzoo.displays.neighbors import delaunay_edges
@@ -91,3 +121,24 @@ class ObjectClass(ABC):
     def sketch(self, points: Floats) -> list[Floats]:
         """Lines, each (m, 2), that draw the object most likely to have made a group (n, 2)."""
         return []
+
+
+def distinct_names(classes: Sequence[ObjectClass]) -> list[str]:
+    """Each class's name, numbered where several share one."""
+    repeats = Counter(each.name for each in classes)
+    return [each.name + (f" {i}" if repeats[each.name] > 1 else "") for i, each in enumerate(classes, start=1)]
+
+
+def require_comparable(classes: Sequence[ObjectClass]) -> None:
+    """Refuse classes whose scores are not evidences of the same data."""
+    for each in classes:
+        if each.score_is == "published":
+            raise InputError(
+                f"The score of {each.name} is maximised over curves, so it is not an evidence and cannot be checked or "
+                "compared as one; use gz.Contour() or gz.Part()."
+            )
+        if each.explains != classes[0].explains:
+            raise InputError(
+                f"{classes[0].name.capitalize()} objects explain {classes[0].explains} and {each.name} objects explain "
+                f"{each.explains}, so their evidences cannot be compared."
+            )

@@ -29,9 +29,9 @@ def labelled_model(points: Floats, objects: ObjectClass, labels: Ints) -> pm.Mod
 
         def random(*values: Floats, rng: np.random.Generator, size: tuple[int, ...]) -> Floats:
             by_dot = map(_one_row_a_dot, values, core_ndims, [size] * len(values))
-            return objects.random(rng, **dict(zip(parameters, by_dot, strict=True))).reshape(*size, 2)
+            return objects.random(rng, **dict(zip(parameters, by_dot, strict=True))).reshape(*size, -1)
 
-        _observe(points, list(parameters.values()), core_ndims, logp, random)
+        _observe(objects.observed(points), list(parameters.values()), core_ndims, logp, random)
     return model
 
 
@@ -88,22 +88,23 @@ def _observe_mixture(points: Floats, objects: ObjectClass, weights: Tensor) -> N
     def random(weights: Floats, *values: Floats, rng: np.random.Generator, size: tuple[int, ...]) -> Floats:
         chosen = rng.multinomial(1, _one_row_a_dot(weights, 1, size)).astype(bool)
         by_dot = (_one_row_a_dot(value, ndim, size)[chosen] for value, ndim in zip(values, core_ndims, strict=True))
-        return objects.random(rng, **dict(zip(parameters, by_dot, strict=True))).reshape(*size, 2)
+        return objects.random(rng, **dict(zip(parameters, by_dot, strict=True))).reshape(*size, -1)
 
-    _observe(points, [weights, *parameters.values()], [1, *core_ndims], logp, random)
+    _observe(objects.observed(points), [weights, *parameters.values()], [1, *core_ndims], logp, random)
 
 
 def _observe(points: Floats, parameters: list[Tensor], core_ndims: list[int], logp: Any, random: Any) -> None:
     """Add the likelihood. Its signature makes a dot, not a coordinate, the unit of observation."""
     cores = (",".join(f"d{i}_{axis}" for axis in range(ndim)) for i, ndim in enumerate(core_ndims))
+    dims = ("dot", "axis" if points.shape[1] == 2 else "measure")
     pm.CustomDist(
         "dots",
         *parameters,
         logp=logp,
         random=random,
-        signature=",".join(f"({core})" for core in cores) + "->(2)",
-        observed=pm.Data("points", points, dims=("dot", "axis")),
-        dims=("dot", "axis"),
+        signature=",".join(f"({core})" for core in cores) + f"->({points.shape[1]})",
+        observed=pm.Data("points", points, dims=dims),
+        dims=dims,
     )
 
 

@@ -10,6 +10,9 @@ import numpy as np
 
 import gestaltzoo as gz
 from gestaltzoo import models
+from gestaltzoo.models.any_of import AnyOf
+from gestaltzoo.models.clutter import Clutter
+from gestaltzoo.models.curves.contour import Contour
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,12 +47,12 @@ class KnownSpread(gz.ObjectClass):
 def built_in():
     """Every model in the `models` package, with its defaults. A new one joins the suite by being there."""
     modules = [import_module(each.name) for each in pkgutil.walk_packages(models.__path__, f"{models.__name__}.")]
-    return [
+    return [AnyOf(Contour(), Clutter())] + [
         each()
         for module in modules
         for _, each in inspect.getmembers(module, inspect.isclass)
         if each.__module__ == module.__name__ and issubclass(each, gz.ObjectClass)
-        if not inspect.isabstract(each) and each.score_is != "published"
+        if not inspect.isabstract(each) and each.score_is != "published" and each is not AnyOf
     ]
 
 

@@ -9,7 +9,10 @@ from scipy import stats
 
 import gestaltzoo as gz
 
-DOTS, LABELS = gz.blobs(2, 4, 5, aspect=2, random_seed=0)
+BLOBS, LABELS = gz.blobs(2, 4, 5, aspect=2, random_seed=0)
+ELL = np.array([[0, 3], [0.05, 2], [-0.04, 1], [0.02, 0], [1.1, -0.6], [2, -0.55], [3, -0.63], [4.05, -0.6]])
+KEY = np.array([[0, 1], [-2, 2], [-3, 0], [-2, -2], [0, -0.6], [3, -0.5], [5, 0.1], [3, 0.7]])
+LAPLACE_ERROR = 1.0  # nats
 
 
 @pytest.fixture(
@@ -18,35 +21,50 @@ DOTS, LABELS = gz.blobs(2, 4, 5, aspect=2, random_seed=0)
         for each in [*built_in(), KnownSpread()]
     ]
 )
-def objects(request):
-    return request.param.resolve(DOTS)
+def kind(request):
+    return request.param
 
 
-def test_resolving_twice_changes_nothing(objects):
-    assert objects.resolve(DOTS * 3 + 1) == objects
+@pytest.fixture
+def dots(kind):
+    """Two groups of four, such as the class could have made."""
+    return KEY if kind.explains != "dots" else BLOBS if kind.score_is == "exact" else ELL
 
 
-def test_score_depends_on_the_set_alone(objects):
-    scorer = objects.scorer(DOTS)
-    assert scorer.of(np.array([5, 0, 2])) == pytest.approx(objects.log_marginal(DOTS[[0, 2, 5]]), abs=1e-9)
+@pytest.fixture
+def objects(kind, dots):
+    return kind.resolve(dots)
 
 
-def test_score_of_one_more_dot_is_a_density(objects):
+def test_resolving_twice_changes_nothing(objects, dots):
+    assert objects.resolve(dots * 3 + 1) == objects
+
+
+def test_score_depends_on_the_set_alone(objects, dots):
+    scorer = objects.scorer(dots)
+    assert scorer.of(np.array([5, 0, 2])) == pytest.approx(objects.log_marginal(dots[[0, 2, 5]]), abs=1e-9)
+
+
+def test_score_of_one_more_dot_is_a_density(objects, dots):
     """∫ p(group + dot) d dot = p(group). The grid is stretched by tan to reach the tails."""
-    u = np.linspace(-np.pi / 2, np.pi / 2, 122)[1:-1]
-    offsets, widths = 2 * np.tan(u), 2 * (u[1] - u[0]) / np.cos(u) ** 2
-    grid = DOTS[:4].mean(axis=0) + np.stack(np.meshgrid(offsets, offsets), axis=-1).reshape(-1, 2)
-    scorer = objects.scorer(np.vstack((DOTS[:4], grid)))
-    joint = np.array([scorer.of(np.array([0, 1, 2, 3, 4 + i])) for i in range(len(grid))])
-    assert np.exp(joint - scorer.of(np.arange(4))) @ np.outer(widths, widths).ravel() == pytest.approx(1, abs=0.005)
+    group = objects.observed(dots[:4])
+    width, exact = group.shape[1], objects.score_is == "exact"
+    u = np.linspace(-np.pi / 2, np.pi / 2, 122 if width == 2 else 32)[1:-1]
+    scales = np.full(2, 2.0) if exact else group.std(axis=0) + 0.2
+    cells = np.stack(np.meshgrid(*[u] * width), axis=-1).reshape(-1, width)
+    volumes = np.prod(scales * (u[1] - u[0]) / np.cos(cells) ** 2, axis=1)
+    scorer = objects.scorer(np.vstack((group, group.mean(axis=0) + scales * np.tan(cells))))
+    joint = np.array([scorer.of(np.array([0, 1, 2, 3, 4 + i])) for i in range(len(cells))])
+    assert np.exp(joint - scorer.of(np.arange(4))) @ volumes == pytest.approx(1, abs=0.005 if exact else 0.15)
 
 
 @pytest.mark.parametrize("hypothesis", [{}, {"k": 2}], ids=["one", "mixture"])
-def test_smc_on_the_model_agrees_with_the_score(objects, hypothesis):
-    sampled = gz.smc(gz.model(DOTS, objects, **hypothesis), random_seed=0)
-    exact = gz.evidence(DOTS, objects, method="exact", **hypothesis)
+def test_smc_on_the_model_agrees_with_the_score(objects, dots, hypothesis):
+    slack = 0 if objects.score_is == "exact" else LAPLACE_ERROR
+    sampled = gz.smc(gz.model(dots, objects, **hypothesis), target_se=0.2 if slack else 0.08, random_seed=0)
+    exact = gz.evidence(dots, objects, method="exact", **hypothesis)
     assert sampled.reliable
-    assert abs(sampled.log_evidence - exact.log_evidence) < 4 * sampled.se < 0.3
+    assert abs(sampled.log_evidence - exact.log_evidence) - slack < 4 * sampled.se < 0.3 + slack
     assert sampled.idata.log_likelihood["dots"].dims == ("chain", "draw", "dot")
 
 
@@ -61,23 +79,25 @@ def test_random_draws_from_logp(objects):
     def logp(points):
         return pm.math.as_tensor(objects.logp(pm.math.as_tensor(points), **parameters)).eval(mode="FAST_COMPILE")
 
-    shift = 0.4 * np.linalg.cholesky(np.cov(dots.T)).sum(axis=1)
-    ratios = np.exp(logp(dots + shift) - logp(dots))
+    shift, own = 0.4 * np.linalg.cholesky(np.cov(dots.T)).sum(axis=1), logp(dots)
+    while np.std(logp(dots + shift) - own) > 0.7:  # a thin curve must not be shifted clear of itself
+        shift /= 2
+    ratios = np.exp(logp(dots + shift) - own)
     assert abs(ratios.mean() - 1) < 4 * stats.sem(ratios) < 0.05
 
 
 @pytest.mark.parametrize("hypothesis", [{}, {"k": 3}, {"labels": LABELS}], ids=["one", "mixture", "labelled"])
-def test_model_predicts(objects, hypothesis):
-    model = gz.model(DOTS, objects, **hypothesis)
+def test_model_predicts(objects, dots, hypothesis):
+    model = gz.model(dots, objects, **hypothesis)
     assert not model.potentials
     assert not any(model.rvs_to_initial_values.values())
-    dots = pm.sample_prior_predictive(3, model=model, random_seed=0, compile_kwargs={"mode": "FAST_COMPILE"})
-    assert dots.prior_predictive["dots"].shape == (1, 3, len(DOTS), 2)
-    assert np.isfinite(dots.prior_predictive["dots"]).all()
+    drawn = pm.sample_prior_predictive(3, model=model, random_seed=0, compile_kwargs={"mode": "FAST_COMPILE"})
+    assert drawn.prior_predictive["dots"].shape == (1, 3, *objects.observed(dots).shape)
+    assert np.isfinite(drawn.prior_predictive["dots"]).all()
 
 
-def test_every_engine_takes_it(objects):
-    dots = DOTS[1:7]
+def test_every_engine_takes_it(objects, dots):
+    dots = dots[1:7]
     truth = brute.Posterior(dots, objects, 0.5)
     assert gz.group(dots, objects, method="exact").log_evidence == pytest.approx(truth.log_evidence, abs=1e-8)
     tree = gz.group(dots, objects, method="bhc").tree

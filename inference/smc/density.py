@@ -1,7 +1,7 @@
 """A PyMC model as the sampler sees it: a prior and a likelihood on flat vectors, many at a time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,7 @@ class Density:
 
     def __init__(self, model: pm.Model, likelihood: Sequence[str], rng: np.random.Generator) -> None:
         """`likelihood` names the observed variables and potentials that make up the likelihood."""
+        self._guesses: Callable[[], list[dict[str, Floats]]] = getattr(model, "guesses", list)
         self.model = model = _checked(model)
         self._draw_values = PriorSampler(model)
         self.variables: list[Variable] = []
@@ -66,8 +67,21 @@ class Density:
 
     def draw_prior(self, n: int, rng: np.random.Generator) -> Floats:
         """`n` independent particles from the prior."""
-        particles = np.empty((n, self.dim))
-        for variable, value in zip(self.variables, self._draw_values(n, rng), strict=True):
+        return self._particles(self._draw_values(n, rng), rng)
+
+    def guesses(self) -> Floats:
+        """The model's own guesses at its modes, as particles. What it does not guess is NaN."""
+        if not (guesses := self._guesses()):
+            return np.empty((0, self.dim))
+        raw = [
+            np.array([guess.get(free.name, np.full(variable.columns.shape, np.nan)) for guess in guesses])
+            for free, variable in zip(self.model.free_RVs, self.variables, strict=True)
+        ]
+        return self._particles(self._draw_values.unconstrained(raw), np.random.default_rng(0))
+
+    def _particles(self, values: list[Floats], rng: np.random.Generator) -> Floats:
+        particles = np.empty((len(values[0]), self.dim))
+        for variable, value in zip(self.variables, values, strict=True):
             if variable.simplex:
                 with np.errstate(invalid="ignore"):
                     value = self.with_level(np.column_stack((value, -value.sum(axis=1))), rng)

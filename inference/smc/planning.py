@@ -2,9 +2,9 @@
 
 From the prior, a mixture passes through sudden changes of state, as when one broad component gives way to two
 narrow ones, and tempering crosses those badly. Chains that start from a reference fitted to the posterior never
-meet them. That start is safe only if the reference holds every mode, so it is used in two cases: a mixture, whose
-modes are searched for and whose relabellings the reference has by construction; and a posterior that is one lump.
-Every other model starts from its prior.
+meet them. That start is safe only if the reference holds every mode, so it is used in three cases: a mixture, whose
+modes are searched for and whose relabellings the reference has by construction; a model that guesses its own modes;
+and a posterior that is one lump. Every other model starts from its prior.
 """
 
 import math
@@ -14,6 +14,7 @@ import numpy as np
 from gestaltzoo.displays.dots import Floats
 from gestaltzoo.inference.progress import Tick
 from gestaltzoo.inference.smc.density import Density
+from gestaltzoo.inference.smc.guided import guided_reference
 from gestaltzoo.inference.smc.modes import reference_of_modes
 from gestaltzoo.inference.smc.pilot import Effort, run_pilot, settle
 from gestaltzoo.inference.smc.reference import Reference
@@ -37,8 +38,9 @@ def make_plan(density: Density, rng: np.random.Generator, tick: Tick) -> Plan:
     prior = Reference.fit(layout, usable, rng, most=3)
     # Only chains that start from the prior itself can do without its normalising constant.
     normalised = _is_normalised(density, prior, rng)
-    if structure and normalised:
-        return _plan_mixture(density, structure, prior, rng, tick)
+    guide = guided_reference(density, layout, usable) if normalised else None
+    if guide or (structure and normalised):
+        return _plan_from_modes(density, structure, prior, guide, rng, tick)
 
     pilot = run_pilot(Path(density), layout, THOROUGH, rng, tick)
     lump = Reference.fit(layout, pilot.positions, rng, most=1, rounds=3)
@@ -55,14 +57,23 @@ def make_plan(density: Density, rng: np.random.Generator, tick: Tick) -> Plan:
     return pilot.plan._replace(at_least=pilot.log_evidence, doubts=tuple(doubts))
 
 
-def _plan_mixture(
-    density: Density, structure: Structure, prior: Reference, rng: np.random.Generator, tick: Tick
+def _plan_from_modes(
+    density: Density,
+    structure: Structure | None,
+    prior: Reference,
+    guide: Reference | None,
+    rng: np.random.Generator,
+    tick: Tick,
 ) -> Plan:
-    layout = structure.layout
+    """Start from the modes that the model guesses, or else from those that a search of the mixture finds."""
+    layout = prior.layout
     first = run_pilot(Path(density), layout, HASTY, rng, tick)
-    modes, positions = reference_of_modes(
-        search(density, structure, first.history, rng, tick), structure, first.positions, rng
-    )
+    if guide:
+        modes, positions = Reference.blend([guide, guide.widened(1.5)], [0.6, 0.4]), first.positions
+    else:
+        assert structure
+        archive = search(density, structure, first.history, rng, tick)
+        modes, positions = reference_of_modes(archive, structure, first.positions, rng)
     around = Reference.fit(layout, positions, rng, most=6, rounds=2).widened(1.3)
     visited = Reference.fit(layout, first.history, rng, most=4)
     start = wide = Reference.blend([modes, around, visited, prior], [0.8, 0.12, 0.04, 0.04])

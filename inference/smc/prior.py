@@ -54,6 +54,10 @@ class PriorSampler:
                 batches.append(self._batch())
         return [np.concatenate(values)[:n] for values in zip(*batches, strict=True)]
 
+    def unconstrained(self, raw: list[Floats]) -> list[Floats]:
+        """Values (n, ...) of each free variable, on the scale that samplers see."""
+        return self._round_trip(*raw)[: len(raw)]
+
     def _batch(self) -> list[Floats]:
         try:
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):

@@ -1,0 +1,163 @@
+"""A search that reaches past the greedy tree, and the tree that is regrown around what it finds.
+
+Greedy merges go wrong where curves cross or lie in clutter: the first pairs are joined before their direction shows,
+and no later merge can part them. The search starts from the tree's best grouping and keeps any change that makes it
+more probable: moving a dot, merging two groups, or carving out a new group that is grown a dot at a time.
+"""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+import numpy as np
+
+from gestaltzoo.displays.dots import Floats, Ints, canonical_order, renumber
+from gestaltzoo.inference.tree import ALPHA, Tree
+from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.groupings import dirichlet_process
+
+type Group = frozenset[int]
+
+SEEDS = 3  # neighbours of each dot with which it starts a group
+SETTLED = 6  # dots: a seed that lies in a grown group this large is not grown again
+RESCORED = 3  # of a growing group's earlier candidates, at each step
+GAIN = 1e-6  # nats that a change must bring
+
+
+def regrown_tree(points: Floats, objects: ObjectClass, alpha: float, neighbors: str = "delaunay") -> Tree:
+    """The greedy tree or, for a class that asks for the search, one that holds more of the posterior."""
+    from gestaltzoo.inference.bhc import merge_in_blocks
+
+    order, greedy = canonical_order(points), Tree.build(points, objects, alpha, neighbors)
+    if not objects.growing:
+        return greedy
+    search = _Search(points[order], objects, alpha)
+    start = renumber(greedy.labels[order])
+    if np.array_equal(found := search.improve(start), start):
+        return greedy
+    chains = [np.flatnonzero(found == label) for label in range(found.max() + 1)]
+    within = [rows[_spanning_edges(points[order][rows])] for rows in chains]
+    edges = np.concatenate((search.edges, *within))
+    children, scores, n_scored = merge_in_blocks(*search.scorer, search.by_size, edges, neighbors == "all", found)
+    scores[order] = scores[: len(order)].copy()
+    nodes = np.concatenate((order, np.arange(len(order), len(scores))))
+    tree = Tree(nodes[children], scores, alpha, greedy.pairs_scored + n_scored)
+    return max(greedy, tree, key=lambda each: each.log_evidence)
+
+
+def likely_groupings(points: Floats, objects: ObjectClass, k: int) -> list[Ints]:
+    """Probable groupings of at most `k` groups: the top of the regrown tree, as it is and as the search leaves it."""
+    order, tree = canonical_order(points), regrown_tree(points, objects, ALPHA)
+    search, slices = _Search(points[order], objects, ALPHA), [tree.slice(j) for j in range(1, k + 1)]
+    improved = [search.improve(each[order], j)[np.argsort(order)] for j, each in enumerate(slices, start=1)]
+    return list(np.unique([renumber(each) for each in (*slices, *improved)], axis=0))
+
+
+def _spanning_edges(points: Floats) -> Ints:
+    """Enough pairs to hold a group together, when others' dots lie between its own."""
+    from scipy.sparse.csgraph import minimum_spanning_tree
+    from scipy.spatial.distance import cdist
+
+    distances = cdist(points, points)
+    return np.column_stack(minimum_spanning_tree(1 + distances / (distances.max() or 1)).nonzero())
+
+
+class _Search:
+    """Hill-climbing over the groupings of dots in canonical order."""
+
+    def __init__(self, points: Floats, objects: ObjectClass, alpha: float) -> None:
+        self.n, self.scorer, self.edges = len(points), objects.scorer(points), objects.neighbors(points)
+        self.by_size = np.log(alpha) + dirichlet_process(self.n, alpha).by_size
+        self.weight = cache(self._weight)
+        near: list[set[int]] = [set() for _ in points]
+        for a, b in self.edges.tolist():
+            near[a].add(b)
+            near[b].add(a)
+        self.near = [sorted(each, key=lambda b: (np.hypot(*(points[a] - points[b])), b)) for a, each in enumerate(near)]
+        growers = [self if kind is objects else _Search(points, kind, alpha) for kind in objects.growing]
+        self.paths = [path for grower in growers if grower is self for path in self._grow_all()]
+        self.paths += [path for grower in growers if grower is not self for path in grower.paths]
+        self.owners: list[Group] = []
+        self.room = 0
+
+    def _weight(self, group: Group) -> float:
+        rows = np.array(sorted(group), dtype=np.int64)
+        return float(self.scorer.of(rows) + self.by_size[len(rows)]) if group else 0.0
+
+    def _grow_all(self) -> Iterator[list[int]]:
+        covered: list[set[int]] = [set() for _ in range(self.n)]
+        for a, b in sorted({(min(i, j), max(i, j)) for i in range(self.n) for j in self.near[i][:SEEDS]}):
+            if b not in covered[a]:
+                yield (path := self._grow(a, b))
+                for dot in path[: len(path) * (len(path) >= SETTLED)]:
+                    covered[dot].update(path)
+
+    def _grow(self, a: int, b: int) -> list[int]:
+        """From two dots, add the likeliest neighbour for as long as it is likelier in the group than alone."""
+        path, group, fresh, gains = [a, b], frozenset((a, b)), self.near[a] + self.near[b], dict[int, float]()
+        while True:
+            stale = heapq.nlargest(RESCORED, gains, key=gains.__getitem__)
+            tried = sorted({*fresh, *stale} - group)
+            for dot in tried:
+                gains[dot] = self.weight(group | {dot}) - self.weight(group) - self.weight(frozenset((dot,)))
+            if not tried or gains.pop(best := max(tried, key=gains.__getitem__)) < -2.0 * (len(path) < 4):
+                return path
+            path, group, fresh = [*path, best], group | {best}, self.near[best]
+
+    def improve(self, labels: Ints, most: int | None = None) -> Ints:
+        """Climb from a grouping (N,) until no change helps, with at most `most` groups."""
+        groups = {label: frozenset(np.flatnonzero(labels == label).tolist()) for label in np.unique(labels)}
+        self.owners, self.room = [groups[label] for label in labels], (most or self.n) - len(groups)
+        while any([self._carve(), self._merge(), self._move()]):
+            pass
+        return renumber(np.array([min(group) for group in self.owners]))
+
+    def _gain(self, old: Iterable[Group], new: Iterable[Group]) -> float:
+        before, after = set(old), set(filter(None, new))
+        if len(after) - len(before) > self.room:
+            return -np.inf
+        return sum(map(self.weight, after)) - sum(map(self.weight, before))
+
+    def _take_best(self, changes: Iterable[tuple[list[Group], list[Group]]]) -> bool:
+        """Make the best of these replacements of some groups by others, if it helps."""
+        old, new = max(changes, key=lambda change: self._gain(*change), default=([], []))
+        if not self._gain(old, new) > GAIN:
+            return False
+        self.room -= len(set(filter(None, new))) - len(set(old))
+        for group in new:
+            for dot in group:
+                self.owners[dot] = group
+        return True
+
+    def _groups_near(self, dots: Iterable[int]) -> list[Group]:
+        """The groups within two steps of these dots, and the largest, which may be clutter."""
+        near = {c for a in dots for b in self.near[a] for c in (b, *self.near[b])}
+        return sorted({max(self.owners, key=len), *(self.owners[dot] for dot in near)}, key=min)
+
+    def _move(self) -> bool:
+        def changes(dot: int) -> Iterator[tuple[list[Group], list[Group]]]:
+            own = self.owners[dot]
+            yield [own], [own - {dot}, frozenset((dot,))]
+            for other in self._groups_near([dot]):
+                if other != own:
+                    yield [own, other], [own - {dot}, other | {dot}]
+
+        return sum(self._take_best(changes(dot)) for dot in range(self.n)) > 0
+
+    def _merge(self) -> bool:
+        def changes(own: Group) -> Iterator[tuple[list[Group], list[Group]]]:
+            return (([own, other], [own | other]) for other in self._groups_near(own) if other != own)
+
+        return (
+            sum(self._take_best(changes(self.owners[dot])) for dot in range(self.n) if dot == min(self.owners[dot])) > 0
+        )
+
+    def _carve(self) -> bool:
+        def changes(path: list[int]) -> Iterator[tuple[list[Group], list[Group]]]:
+            for size in range(3, len(path) + 1):
+                carved, old = frozenset(path[:size]), list(dict.fromkeys(self.owners[dot] for dot in path[:size]))
+                left = [group - carved for group in old]
+                yield old, [carved, *left]
+                yield old, [carved, frozenset().union(*left)]
+
+        return sum(self._take_best(changes(path)) for path in sorted(self.paths, key=len, reverse=True)) > 0
