@@ -40,12 +40,13 @@ class Frame:
         self.floor = 1 / len(points) if floor else COLLAPSED
         self.center, self.size = center_and_size(points)
         self.whitener, self.log_area = np.eye(2) * math.sqrt(2), math.log(self.size**2 / 2)
-        shape = (points[canonical_order(points)] - self.center) / self.size
-        if not self.circular and shape.any():
-            variances, axes = np.linalg.eigh(shape.T @ shape / len(shape))
-            variances[0] = max(variances[0], THINNEST * variances[1])
-            self.whitener = (axes / np.sqrt(variances)).T
-            self.log_area = math.log(self.size**2 * math.sqrt(variances[0] * variances[1]))
+        if not self.circular and (shape := (points[canonical_order(points)] - self.center) / self.size).any():
+            (xx, xy), (_, yy) = (shape.T @ shape / len(shape)).tolist()
+            angle, large = math.atan2(2 * xy, xx - yy) / 2, (xx + yy) / 2 + math.hypot((xx - yy) / 2, xy)
+            short, long = math.sqrt(max(xx + yy - large, THINNEST * large)), math.sqrt(large)
+            cos, sin = math.cos(angle), math.sin(angle)
+            self.whitener = np.array([[-sin / short, cos / short], [cos / long, sin / long]])
+            self.log_area = math.log(self.size**2 * short * long)
 
     def fit(self, points: Floats, k_max: int, starts: int = STARTS) -> list[Fit]:
         """The best mixtures of 1..k_max components for some or all of the display's dots."""

@@ -20,8 +20,10 @@ MOST_GROWTH = 8  # the factor by which the particles may grow to reach a target 
 
 def as_seed(random_seed: Seed) -> int:
     """The integer that a result records, and that repeats it."""
-    if random_seed is None or isinstance(random_seed, np.random.Generator):
-        return int(np.random.default_rng(random_seed).integers(2**32))
+    if random_seed is None:
+        return int.from_bytes(os.urandom(4))
+    if isinstance(random_seed, np.random.Generator):
+        return int(random_seed.integers(2**32))
     return whole_number("random_seed", random_seed, 0)
 
 

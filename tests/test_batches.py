@@ -68,8 +68,8 @@ def test_validate_says_on_which_displays_the_conclusion_changes(tmp_path):
     def differs(dots):
         return len({gz.count(dots, gz.Circular(), 2, method=method).k for method in ("exact", "bic")}) > 1
 
-    closing = [gz.blobs(2, 6, separation, random_seed=0)[0] for separation in range(14, 0, -1)]
-    two = {"apart": closing[0], "close": list(filter(differs, closing))[-1]}
+    close = (gz.blobs(2, 6, 4, random_seed=seed)[0] for seed in range(100))
+    two = {"apart": gz.blobs(2, 6, 14, random_seed=0)[0], "close": next(filter(differs, close))}
     found = gz.validate(two, gz.Circular(), 2, random_seed=0, cores=1, out=tmp_path / "table.csv")
     assert found["changes"].sel(approximation="bic").values.tolist() == [False, True]
     assert "BIC changes the conclusion on 1 of 2: close." in found.attrs["verdict"]
@@ -113,6 +113,7 @@ def test_a_bad_setting_is_one_error_and_inputs_are_never_overwritten(tmp_path):
     [({}, 3), ({"alpha": 2.0}, 8), ({"objects": KnownSpread(sd=2)}, 8), ({"random_seed": 1}, 8), ({"d0": 1}, 4)],
 )
 def test_an_interrupted_call_goes_on_unless_something_changed(change, recomputed, out, tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path / name)
     calls, as_record = [], running.as_record
 
     def counting(result, seed):
@@ -130,7 +131,7 @@ def test_an_interrupted_call_goes_on_unless_something_changed(change, recomputed
     displays = DISPLAYS | {"d0": DISPLAYS["d0"] + change.pop("d0", 0)}
     found = gz.group(displays, **(arguments | change))
     assert len(calls) - 6 == recomputed
-    assert [path.name for path in tmp_path.iterdir()] == [out] * bool(out)
+    assert [path.name for path in tmp_path.glob("out*")] == [out] * bool(out)
     seed = json.loads(found.attrs["settings"])["random_seed"]
     assert found.equals(gz.group(displays, **(arguments | change | {"random_seed": seed})))
     if out:

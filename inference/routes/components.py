@@ -68,7 +68,7 @@ def by_method(problem: Problem, method: str, ks: Sequence[int], run: Run) -> lis
     if method == "smc":
         return [by_smc(problem, k, run) for k in ks]
     up_to = {"exact": _exact, "bic": _bic, "laplace": _laplace, "bhc": _bhc}[method](problem, ks[-1], run)
-    return [qualified(replace(up_to[k - 1], problem=problem, hypothesis=k)) for k in ks]
+    return [qualified(up_to[k - 1]) for k in ks]
 
 
 def qualified[Found: Evidence](found: Found, by_fast_scores: bool = True) -> Found:
@@ -79,11 +79,13 @@ def qualified[Found: Evidence](found: Found, by_fast_scores: bool = True) -> Fou
     return replace(found, se=found.se or math.nan, reliable=False, notes=(*found.notes, note))
 
 
-def approximation(problem: Problem, method: str, value: float, *notes: str, **settings: Any) -> Evidence:
+def approximation(
+    problem: Problem, hypothesis: int | Ints, method: str, value: float, *notes: str, **settings: Any
+) -> Evidence:
     """An evidence that has no estimate of its error."""
     return Evidence(
         log_evidence=value, se=math.nan, method=method, reliable=False, notes=notes, problem=problem,
-        settings=problem.settings(**settings),
+        hypothesis=hypothesis, settings=problem.settings(**settings),
     )  # fmt: skip
 
 
@@ -92,7 +94,13 @@ def closed_form(problem: Problem, labels: Ints) -> Evidence:
     ordered = labels[problem.order]
     value = math.fsum(problem.scorer.of(np.flatnonzero(ordered == label)) for label in range(labels.max() + 1))
     return Evidence(
-        log_evidence=value, se=0.0, method="exact", reliable=True, problem=problem, settings=problem.settings()
+        log_evidence=value,
+        se=0.0,
+        method="exact",
+        reliable=True,
+        problem=problem,
+        hypothesis=labels,
+        settings=problem.settings(),
     )
 
 
@@ -105,7 +113,8 @@ def _exact(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
         from gestaltzoo.inference.exact.recursion import Recursion
 
         by_groups = Recursion(problem.scorer, finite_mixture(problem.n, k_max), tick).by_groups()
-    return [replace(one, log_evidence=value) for value in component_evidences(by_groups, problem.n).tolist()]
+    values = component_evidences(by_groups, problem.n).tolist()
+    return [replace(one, log_evidence=value, hypothesis=k) for k, value in enumerate(values, start=1)]
 
 
 def _bic(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
@@ -114,13 +123,15 @@ def _bic(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     frame = Frame(problem.points, problem.objects, run.options.get("floor", True))
     with progress("Fitting mixtures", run.progressbar and problem.n * k_max**2 > 50_000):
         fits = frame.fit(problem.points, k_max, run.options.get("starts", STARTS))
-    return [from_fit(problem, fit, run) for fit in fits]
+    return [from_fit(problem, k, fit, run) for k, fit in enumerate(fits, start=1)]
 
 
-def from_fit(problem: Problem, fit: Fit, run: Run) -> Evidence:
+def from_fit(problem: Problem, hypothesis: int | Ints, fit: Fit, run: Run) -> Evidence:
     """A maximum-likelihood fit as an approximate evidence."""
     settings = {"log_likelihood": fit.log_likelihood, "floor_binds": fit.floor_binds, **run.options}
-    return approximation(problem, "bic", fit.log_evidence, *[f"{FLOOR_NOTE}."] * fit.floor_binds, **settings)
+    return approximation(
+        problem, hypothesis, "bic", fit.log_evidence, *[f"{FLOOR_NOTE}."] * fit.floor_binds, **settings
+    )
 
 
 def _laplace(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
@@ -129,14 +140,15 @@ def _laplace(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     from gestaltzoo.inference.laplace import Laplace
 
     with progress("Fitting mixtures", run.progressbar and problem.n * k_max**2 > 50_000):
-        return [approximation(problem, "laplace", value) for value in Laplace(problem).of_mixtures(k_max)]
+        values = Laplace(problem).of_mixtures(k_max)
+    return [approximation(problem, k, "laplace", value) for k, value in enumerate(values, start=1)]
 
 
 def _bhc(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     options: dict[str, Any] = {"alpha": ALPHA, "neighbors": "delaunay"} | run.options
     with progress("Building the tree", run.progressbar and problem.n > 3000):
         bounds = Tree.build(problem.points, problem.objects, **options).component_evidences(k_max)
-    return [approximation(problem, "bhc", bound, BOUND_NOTE, **options) for bound in bounds.tolist()]
+    return [approximation(problem, k, "bhc", each, BOUND_NOTE, **options) for k, each in enumerate(bounds.tolist(), 1)]
 
 
 def by_smc(problem: Problem, k: int, run: Run) -> Evidence:

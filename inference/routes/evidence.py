@@ -75,7 +75,7 @@ def evidence(
     run.check(method, [name for name in OPTIONS[method] if name not in ("collapsed", "starts")])
     if method == "smc":
         return on_model(problem, hypothesis, run)
-    return qualified(replace(_given_grouping(problem, hypothesis, method, run), hypothesis=hypothesis))
+    return qualified(_given_grouping(problem, hypothesis, method, run))
 
 
 def _summable(problem: Problem, k: int) -> bool:
@@ -90,11 +90,11 @@ def _given_grouping(problem: Problem, labels: Ints, method: str, run: Run) -> Ev
         from gestaltzoo.inference.bic import Frame
 
         frame = Frame(problem.points, problem.objects, run.options.get("floor", True))
-        return from_fit(problem, frame.fit_groups(problem.points, labels), run)
+        return from_fit(problem, labels, frame.fit_groups(problem.points, labels), run)
     if method == "laplace" and problem.objects.score_is != "laplace":
         from gestaltzoo.inference.laplace import Laplace
 
-        return approximation(problem, method, Laplace(problem).of_groups(labels))
+        return approximation(problem, labels, method, Laplace(problem).of_groups(labels))
     return replace(closed_form(problem, labels), method=method)
 
 
