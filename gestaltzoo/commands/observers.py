@@ -1,1 +1,132 @@
 """The commands on stimuli, observers and people's responses."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import gestaltzoo as gz
+from gestaltzoo.commands import options
+from gestaltzoo.commands.job import Job
+from gestaltzoo.commands.output import Output
+from gestaltzoo.commands.registry import command
+from gestaltzoo.displays.checks import InputError
+from gestaltzoo.displays.files import check_writable
+
+DESIGNS = (
+    "two-clusters, three-clusters, ellipse-and-disc, lattices, six-dots, segment-pairs, protruding-parts or "
+    "occluded-shapes."
+)
+OBSERVERS = (
+    "circular, elliptical, code1 or code2; for groupings also perceived; for orientations bayesian, pca or huber. "
+    "A route may follow, as in circular:bic."
+)
+Route = Annotated[str, Option(help="auto, exact, smc or bhc.")]
+
+
+@dataclass(kw_only=True)
+class OrientationJob(Job):
+    """Orientation has a prior of its own."""
+
+    kappa: Annotated[float | None, Option(help="Prior: the weight of --mean, in dots. [default: 0.05]")] = None
+    nu: Annotated[float | None, Option(help="Prior: the covariance's degrees of freedom. [default: 3]")] = None
+    scale: Annotated[float | None, Option(help="Prior: the covariance's scale. [default: 2 x RMS radius squared]")] = (
+        None
+    )
+
+
+def _prior(job: Job) -> dict[str, Any]:
+    return {name: getattr(job, name) for name in ("mean", "kappa", "nu", "scale") if getattr(job, name) is not None}
+
+
+def _orient(dots: Any, prior: dict[str, Any], alpha: float, **keywords: Any) -> Any:
+    from gestaltzoo.comparisons.observers.orientation import orient, orientation_prior
+    from gestaltzoo.displays.dots import as_points
+
+    return orient(dots, replace(orientation_prior(as_points(dots)), **prior), alpha, **keywords)
+
+
+@command
+def orient(job: OrientationJob, alpha: options.Alpha = 12.0, method: Route = "auto") -> None:
+    """The main object's orientation, and each dot's weight in it."""
+    job.run(_orient, _prior(job), alpha, method=method)
+
+
+@command
+def perceive(job: Job, method: Route = "auto") -> None:
+    """The grouping that people are most likely to see."""
+    if given := _prior(job):
+        raise InputError(f"perceive has fitted settings of its own, and takes no --{next(iter(given))}.")
+    from gestaltzoo.comparisons.observers.perception import perceive
+
+    job.run(perceive, method=method)
+
+
+@command
+def fit(
+    displays: options.File,
+    responses: Annotated[Path, Argument(help="A row a trial: participant, display, and count, labels or orientation.")],
+    output: Output,
+    observers: Annotated[str | None, Option(help=f"With commas between them: {OBSERVERS} [default: all]")] = None,
+    method: Annotated[str, Option(help="The observers' route. The dissertation counts by bic.")] = "auto",
+    k_max: Annotated[int | None, Option(help="The largest count on offer. [default: the largest given]")] = None,
+    hierarchical: Annotated[bool, Option(help="Sample the model across participants.")] = True,
+    participant: Annotated[str | None, Option(help="The responses' column that names the participant.")] = None,
+    response_display: Annotated[str | None, Option(help="The responses' column that names the display.")] = None,
+    response: Annotated[str | None, Option(help="The column that holds the responses.")] = None,
+    task: Annotated[str | None, Option(help="What it holds: count, grouping, orientation (degrees) or slope.")] = None,
+    sheet: Annotated[str | None, Option(help="The Excel sheet that holds the responses.")] = None,
+    x: options.X = None,
+    y: options.Y = None,
+    display: options.DisplayColumn = None,
+    variable: options.Variable = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Which observer explains each participant's responses."""
+    from gestaltzoo.comparisons.observers.fitting import fit
+
+    output.check(displays, responses)
+    dots = gz.read_many(displays, x=x, y=y, display=display, variable=variable, decimal=decimal)
+    found = fit(
+        dots, responses, observers, method=method, k_max=k_max, hierarchical=hierarchical, participant=participant,
+        display=response_display, response=response, task=task, sheet=sheet, decimal=decimal, **output.arguments,
+    )  # fmt: skip
+    _show(output, found, responses.name)
+
+
+@command
+def simulate(
+    design: Annotated[str, Argument(help=DESIGNS)],
+    output: Output,
+    trials: Annotated[int | None, Option(help="How many displays. [default: the experiment's]")] = None,
+    observer: Annotated[str | None, Option(help=f"A model to respond: {OBSERVERS}")] = None,
+    responses: Annotated[Path | None, Option(help="Save the observer's responses, as CSV.")] = None,
+    lapse: Annotated[float, Option(help="The share of trials on which the observer guesses.")] = 0.0,
+    noise: Annotated[float, Option(help="The sd of the observer's error in an orientation, in degrees.")] = 3.0,
+) -> None:
+    """Make the displays of a paper's experiment, and a model's responses."""
+    from gestaltzoo.comparisons.observers.simulation import simulate
+
+    output.check()
+    if responses:
+        if observer is None:
+            raise InputError("--responses needs an --observer to give them.")
+        check_writable(responses, output.out, output.report)
+    found = simulate(design, trials, observer, lapse=lapse, noise=noise, **output.arguments)
+    if responses:
+        _write_csv(found.responses, responses)
+    _show(output, found, design)
+
+
+def _show(output: Output, result: Any, title: str) -> None:
+    if output.out and output.out.suffix.lower() == ".csv":
+        _write_csv(result.to_frame(), output.out)
+        output = replace(output, out=None)
+    output.show(result, title)
+
+
+def _write_csv(frame: Any, path: Path) -> None:
+    from gestaltzoo.comparisons.batches.gathering import write_csv
+
+    write_csv(path, [frame.columns, *frame.itertuples(index=False)])

@@ -1,0 +1,139 @@
+"""How readily people see a set of dots as one group.
+
+The Gaussian classes alone agree with people less well than average linkage does, because people also follow chains
+of near dots and cut at gaps. So a group's log weight adds to the elliptical score a cost for each link of the group's
+minimum spanning tree. With lengths in units of the display's RMS radius:
+
+    log w = shape·log p(dots | Elliptical)
+            - proximity·Σ log(0.4 + link/spacing) - contrast·Σ log(0.5 + link/local spacing)
+            - cost - crowding·log(N/20) - clumping·log(1/(3·spacing))
+
+`spacing` is the mean link of the whole display's tree. A dot's local spacing is its mean distance to its two nearest
+neighbours, and a link's is the geometric mean of its ends'. A grouping's probability is proportional to the product
+of its groups' weights. This describes people; it is no density of dots, and has no PyMC model.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, NoReturn, Self
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist, squareform
+
+from gestaltzoo.comparisons.observers.axes import standardized
+from gestaltzoo.displays.checks import InputError
+from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.elliptical import Elliptical
+from gestaltzoo.models.elliptical import _score as elliptical_score
+from gestaltzoo.models.groupings import dirichlet_process
+from gestaltzoo.models.jit import by_address, jit
+from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer, moments_of
+
+SHAPE = Elliptical(mean=(0, 0), kappa=0.001, nu=2, scale=0.1)
+N_TERMS = 6
+TINY = 1e-6  # RMS radii: the spacing of dots that coincide
+
+
+class Settings(NamedTuple):
+    """The weights of the six terms of log w; and the log odds of one group, whole + evenness·log(1/unevenness)."""
+
+    shape: float
+    proximity: float
+    contrast: float
+    cost: float
+    crowding: float
+    clumping: float
+    whole: float
+    evenness: float
+
+
+def unevenness(points: Floats) -> float:
+    """The coefficient of variation of the links in a display's minimum spanning tree, plus 0.02."""
+    links = _links(standardized(points))
+    return float(links.std() / links.mean()) + 0.02
+
+
+def _links(points: Floats) -> Floats:
+    return np.maximum(linkage(pdist(points), "single")[:, 2], TINY) if len(points) > 1 else np.ones(1)
+
+
+@dataclass(frozen=True)
+class Salience(ObjectClass):
+    """The weights above as a score, so that the engines can sum and sample groupings. It is for `alpha` = 1."""
+
+    settings: Settings
+
+    cost = 0.5
+    explains = "people's groupings"
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise InputError("perceive describes people's groupings, and has no density of dots; use gz.group for that.")
+
+    prior = logp = random = log_marginal = _refuse
+
+    def with_terms(self, terms: Floats) -> Self:
+        return replace(self, settings=Settings(*terms.tolist(), *self.settings[N_TERMS:]))
+
+    def scorer(self, points: Floats) -> Scorer:
+        """The constants are the settings, N, two terms of the display's, and then tables: see `_terms`."""
+        n, unit = len(points), standardized(points)
+        distances, spacing = squareform(pdist(unit)), _links(unit).mean()
+        local = np.maximum(np.sort(distances)[:, 1:3].sum(axis=1) / max(min(n - 1, 2), 1), spacing / 10)
+        relative, gaussian = distances / np.sqrt(local[:, None] * local), SHAPE.scorer(unit)
+        constants = (
+            self.settings[:N_TERMS], [n, math.log(n / 20), -math.log(3 * spacing)], dirichlet_process(n, 1).by_size,
+            np.log(0.4 + distances / spacing).ravel(), np.log(0.5 + relative).ravel(), gaussian.constants,
+        )  # fmt: skip
+        return Scorer(by_address(_score, SCORE_SIGNATURE), gaussian.points, np.concatenate(constants), True)
+
+
+@jit(inline="always")
+def _terms(moments: Moments, members: Ints, constants: Floats) -> tuple[float, float, float, float, float, float]:
+    """What each setting multiplies. The tree is Prim's; `rest` holds the dots that it has yet to reach."""
+    n = int(constants[N_TERMS])
+    far = N_TERMS + 4 + n
+    relative, gaussian = far + n * n, far + 2 * n * n
+    rest, nearest = members.copy(), np.full(len(members), -1)
+    proximity = contrast = 0.0
+    for left in range(len(members) - 1, 0, -1):
+        newest, best = rest[left], 0
+        for i in range(left):
+            link = newest * n + rest[i]
+            if nearest[i] < 0 or _shorter(constants, far, relative, link, nearest[i]):
+                nearest[i] = link
+            if _shorter(constants, far, relative, nearest[i], nearest[best]):
+                best = i
+        proximity += constants[far + nearest[best]]
+        contrast += constants[relative + nearest[best]]
+        rest[best], rest[left - 1], nearest[best] = rest[left - 1], rest[best], nearest[left - 1]
+    shape = elliptical_score(moments, members, constants[gaussian:])
+    return shape, -proximity, -contrast, -1.0, -constants[N_TERMS + 1], -constants[N_TERMS + 2]
+
+
+@jit(inline="always")
+def _shorter(constants: Floats, far: int, relative: int, a: int, b: int) -> bool:
+    """Links of one length, as in a lattice, are ranked by contrast, so that the order of the dots never matters."""
+    gap = constants[far + a] - constants[far + b]
+    return bool(gap < -1e-9 or (gap < 1e-9 and constants[relative + a] < constants[relative + b]))
+
+
+@jit()
+def _score(moments: Moments, members: Ints, constants: Floats) -> float:
+    total = -constants[N_TERMS + 3 + len(members)]  # the Dirichlet process's Γ(n), which the engines put back
+    for i, term in enumerate(_terms(moments, members, constants)):
+        total += constants[i] * term
+    return float(total)
+
+
+@jit()
+def summed_terms(points: Floats, constants: Floats, groupings: Ints) -> Floats:
+    """(groupings, 6): the terms of log w, summed over each grouping's groups. The first two are a scorer's."""
+    totals = np.zeros((len(groupings), N_TERMS))
+    for row, labels in enumerate(groupings):
+        for label in range(labels.max() + 1):
+            members = np.flatnonzero(labels == label)
+            for i, term in enumerate(_terms(moments_of(points, members), members, constants)):
+                totals[row, i] += term
+    return totals
