@@ -18,7 +18,7 @@ from gestaltzoo.inference.montecarlo import effective_share, run_chains
 from gestaltzoo.inference.predictive import (
     PriorOf,
     log_conditionals,
-    log_predictive,
+    log_density,
     seats_of_groupings,
     seats_of_tree,
 )
@@ -154,7 +154,7 @@ def _refit(problem: Problem, prior_of: PriorOf, row: int, run: Run) -> float:
     rest, seed = _without(problem, row), run.stream(0, int(problem.places[row]))
     _, sample = estimate(rest.scorer, prior_of(rest.n), seed, False, run.cores, chains=8, draws=125, target_se=10)
     seats = seats_of_groupings(sample.labels.reshape(-1, rest.n)[:, rest.places], prior_of)
-    return float(log_predictive(rest, seats, problem.points[row : row + 1])[0])
+    return float(log_density(rest, seats, problem.points[row : row + 1])[0])
 
 
 def tree_leave_one_out(problem: Problem, alpha: float, neighbors: str, run: Run) -> LeaveOneOut:
@@ -167,6 +167,6 @@ def tree_leave_one_out(problem: Problem, alpha: float, neighbors: str, run: Run)
             rest = _without(problem, row)
             seats = seats_of_tree(Tree.build(rest.points, rest.objects, alpha, neighbors))
             tick()
-            return float(log_predictive(rest, seats, problem.points[row : row + 1])[0])
+            return float(log_density(rest, seats, problem.points[row : row + 1])[0])
 
         return LeaveOneOut(np.array(run_chains(held_out, range(problem.n), run.cores)), "rebuilt")

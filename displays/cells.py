@@ -33,8 +33,8 @@ def displays_in(sheet: Sheet, roles: Roles, decimal: str | None) -> Found:
         names = names or [str(i + 1) for i in range(len(xs))]
         return {name: _listed_dots(x, y, line) for name, x, y, line in zip(names, xs, ys, sheet.lines, strict=True)}
 
-    mark = decimal or _decimal_mark(sheet, [(row, cell) for row, cell in odd if "," in cell], xs, ys)
-    points = np.column_stack((_numbers(xs, mark), _numbers(ys, mark)))
+    mark = decimal or decimal_mark(sheet, [(row, cell) for row, cell in odd if "," in cell], xs, ys)
+    points = np.column_stack((as_numbers(xs, mark), as_numbers(ys, mark)))
     if (keys == "").any():
         raise InputError(f"Line {sheet.lines[int((keys == '').argmax())]} does not say which display it belongs to.")
     starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
@@ -69,7 +69,7 @@ def _holds_lists(sheet: Sheet, odd: list[tuple[int, str]], n_cells: Any, keys: A
     )
 
 
-def _decimal_mark(sheet: Sheet, commas: list[tuple[int, str]], *columns: Any) -> str:
+def decimal_mark(sheet: Sheet, commas: list[tuple[int, str]], *columns: Any) -> str:
     if not commas:
         return "."
     grouped = all(THOUSANDS.fullmatch(cell) for _, cell in commas) and len(commas) < sum(map(len, columns))
@@ -81,7 +81,7 @@ def _decimal_mark(sheet: Sheet, commas: list[tuple[int, str]], *columns: Any) ->
     return ","
 
 
-def _numbers(cells: Sequence[str] | NDArray[Any], mark: str) -> Floats:
+def as_numbers(cells: Sequence[str] | NDArray[Any], mark: str) -> Floats:
     """The cells as numbers, with NaN for one that is not. The other mark may set off thousands."""
     other = "." if mark == "," else ","
     texts = np.asarray(cells, dtype=TEXT)
@@ -107,7 +107,7 @@ def _listed_dots(x: str, y: str, line: int) -> Floats | InputError:
     for axis, cell in (("x", x), ("y", y)):
         bare = re.sub(r"np\.float\d+\(([^()]*)\)", r"\1", cell).strip("[]() ").removesuffix(",")
         items = re.split(r"\s*[,;]\s*|\s+", bare) if bare else []
-        coordinates.append(numbers := _numbers(items, "."))
+        coordinates.append(numbers := as_numbers(items, "."))
         if not np.isfinite(numbers).all():
             return _not_a_number(line, axis, items[int(np.isfinite(numbers).argmin())])
     if len(coordinates[0]) != len(coordinates[1]):

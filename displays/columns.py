@@ -34,15 +34,15 @@ def find_roles(
     """
     plain = [name.strip().lower() for name in names]
     if display is not None:
-        keys = [_named(names, display)]
+        keys = [column_named(names, display)]
     else:
         keys = [i for i, name in enumerate(plain) if DISPLAY_COLUMN.fullmatch(name) and _varies(columns[i])]
     if (x is None) != (y is None):
         raise InputError("Name both the x and the y column, or neither.")
     if x is not None and y is not None:
-        if _named(names, x) == _named(names, y):
+        if column_named(names, x) == column_named(names, y):
             raise InputError(f"x and y are both column {x!r}.")
-        return Roles(_named(names, x), _named(names, y), keys)
+        return Roles(column_named(names, x), column_named(names, y), keys)
 
     numeric = [
         i for i, column in enumerate(columns) if i not in keys and any(is_data(str(cell)) for cell in column[:50])
@@ -65,7 +65,7 @@ def find_roles(
     )
 
 
-def _named(names: Sequence[str], wanted: str) -> int:
+def column_named(names: Sequence[str], wanted: str) -> int:
     found = [i for i, name in enumerate(names) if name.strip() == wanted.strip()]
     found = found or [i for i, name in enumerate(names) if name.strip().lower() == wanted.strip().lower()]
     if len(found) != 1:

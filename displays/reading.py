@@ -88,15 +88,19 @@ def _content(path: Path, variable: str | None) -> Found | sheets.Sheet:
         case ".json":
             return arrays.read_json(path, variable)
         case ".xlsx" | ".xlsm":
-            return _read_excel(path, variable)
+            book = read_workbook(path)
+            return sheets.as_sheet(book[arrays.choose(book, list(book), variable, "sheet")])
         case _:
             return sheets.read_text(path)
 
 
-def _read_excel(path: Path, sheet: str | None) -> sheets.Sheet:
+def read_workbook(path: Path) -> dict[str, list[sheets.Row]]:
+    """The rows of each sheet that holds anything, as text."""
     import pandas as pd
 
     book = pd.read_excel(path, sheet_name=None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
-    frame = book[arrays.choose(book, [name for name, frame in book.items() if not frame.empty], sheet, "sheet")]
-    frame = frame.loc[:, (frame != "").any().cummax()]  # a table need not start in column A
-    return sheets.as_sheet([(i, [cell.strip() for cell in row]) for i, row in enumerate(frame.to_numpy().tolist(), 1)])
+    filled = {name: frame.loc[:, (frame != "").any().cummax()] for name, frame in book.items() if not frame.empty}
+    return {  # a table need not start in column A
+        name: [(i, [cell.strip() for cell in row]) for i, row in enumerate(frame.to_numpy().tolist(), 1)]
+        for name, frame in filled.items()
+    }

@@ -14,14 +14,12 @@ from zipfile import BadZipFile
 import numpy as np
 
 from gestaltzoo.displays.arrays import choose
-from gestaltzoo.displays.cells import _decimal_mark as decimal_mark
-from gestaltzoo.displays.cells import _numbers as numbers_in
+from gestaltzoo.displays.cells import as_numbers as numbers_in
+from gestaltzoo.displays.cells import decimal_mark
 from gestaltzoo.displays.checks import InputError, one_of
-from gestaltzoo.displays.columns import DISPLAY_COLUMN
-from gestaltzoo.displays.columns import _named as column_named
+from gestaltzoo.displays.columns import DISPLAY_COLUMN, column_named
 from gestaltzoo.displays.dots import as_labels
-from gestaltzoo.displays.sheets import DELIMITERS, SAMPLE, Row, Sheet
-from gestaltzoo.displays.sheets import _split as split_lines
+from gestaltzoo.displays.sheets import DELIMITERS, SAMPLE, Row, Sheet, split_lines
 
 TASKS = {
     "count": re.compile(r"count|k|n[ _.]?(groups|clusters)"),

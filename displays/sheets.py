@@ -51,7 +51,7 @@ def read_text(path: Path) -> Sheet:
 
     def fit(delimiter: str) -> tuple[int, float]:
         """How many rows hold two numbers or more, and the share of the cells that do."""
-        marks = [[is_data(cell) for cell in cells if cell] for _, cells in _split(sample, delimiter)]
+        marks = [[is_data(cell) for cell in cells if cell] for _, cells in split_lines(sample, delimiter)]
         return sum(sum(row) >= 2 for row in marks), sum(map(sum, marks)) / (sum(map(len, marks)) or 1)
 
     delimiter = max(DELIMITERS, key=fit)
@@ -80,7 +80,7 @@ def split_rows(lines: Iterable[str], delimiter: str, *, strict: bool = True) -> 
         raise InputError("A quotation mark is never closed, so some rows would be read as one cell.")
 
 
-def _split(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> list[Row]:
+def split_lines(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> list[Row]:
     return _stripped(split_rows(lines, delimiter, strict=strict))
 
 

@@ -19,6 +19,7 @@ from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Evidence, by_k
 from gestaltzoo.inference.tables import Section, Table, counted, probability
 from gestaltzoo.inference.tree import Tree
+from gestaltzoo.models.any_of import AnyOf
 from gestaltzoo.models.concentration import Concentration
 from gestaltzoo.models.contract import ObjectClass
 
@@ -75,6 +76,25 @@ class Grouping(Evidence):
     def p_k(self) -> xr.DataArray:
         """The probability of each number of groups, indexed by `k` from 1."""
         return by_k(self.probabilities)
+
+    @cached_property
+    def _classes(self) -> dict[str, Floats]:
+        """For `AnyOf`, the probability that each group of `labels` is of each class."""
+        if not isinstance(self.objects, AnyOf):
+            return {}
+        found = [
+            self.objects.probabilities(self.points[self.labels == label]) for label in range(self.labels.max() + 1)
+        ]
+        return dict(zip(self.objects.names, np.array(found).T, strict=True))
+
+    @property
+    def class_probabilities(self) -> xr.DataArray:
+        """By `group` of `labels` and `objects`: the probability that the group is of each class of an `AnyOf`."""
+        import xarray as xr
+
+        found = self._classes or {self.objects.name: np.ones(self.labels.max() + 1)}
+        coords = {"group": np.arange(self.labels.max() + 1), "objects": list(found)}
+        return xr.DataArray(np.column_stack(list(found.values())), coords, name="class_probabilities")
 
     @property
     def description_length(self) -> float:
@@ -165,7 +185,7 @@ class Grouping(Evidence):
 
     def worked_out(self) -> dict[str, Any]:
         names = ("together", "draws", "consensus", "idata") if self.problem.n <= SAVED_WHOLE else ()
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, *["_classes"] * bool(self._classes))}
 
     def sections(self) -> list[Section]:
         sizes = np.bincount(self.labels)
@@ -173,14 +193,17 @@ class Grouping(Evidence):
         for label in np.sort(np.argsort(-sizes, kind="stable")[:SHOWN]):
             rows = np.flatnonzero(self.labels == label)
             listed = " ".join(map(str, rows[:SHOWN])) + (" ..." if len(rows) > SHOWN else "")
-            groups.append((str(label), listed, str(len(rows)), *(f"{x:.6g}" for x in self.points[rows].mean(axis=0))))
+            center = (f"{x:.6g}" for x in self.points[rows].mean(axis=0))
+            groups.append(
+                (str(label), listed, str(len(rows)), *center, *(probability(p[label]) for p in self._classes.values()))
+            )
         title = f"The most probable grouping of {counted(len(self.points), 'dot')} has {counted(len(sizes), 'group')}"
         likeliest = np.sort(np.argsort(-self.probabilities)[:SHOWN])
         counts = [(str(i + 1), probability(p)) for i in likeliest if (p := self.probabilities[i]) >= 0.0005]
         return [
             Table(
                 title + ("." if len(sizes) <= SHOWN else f"; these are the {SHOWN} largest."),
-                ("group", "rows (from 0)", "dots", "mean x", "mean y"), groups, 2,
+                ("group", "rows (from 0)", "dots", "mean x", "mean y", *self._classes), groups, 2,
             ),
             Table("The number of groups, over all groupings that were summed:", ("groups", "probability"), counts),
             *super().sections(),
@@ -188,6 +211,8 @@ class Grouping(Evidence):
 
     def _summary(self) -> dict[str, Any]:
         summary = {"labels": self.labels, "p_k": self.probabilities, **super()._summary()}
+        if self._classes:
+            summary["class_probabilities"] = self._classes
         if self.tree is not None:
             tree = self.tree
             summary["tree"] = {

@@ -7,6 +7,7 @@ n/(N + alpha) and alpha/(N + alpha).
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 from numba import types
@@ -49,6 +50,16 @@ def seats_of_tree(tree: Tree) -> Seats:
 
 def log_predictive(problem: Problem, seats: Seats, where: Floats) -> Floats:
     """The log density (M,) of one more dot at each of `where` (M, 2)."""
+    if problem.objects.explains != "dots":
+        likely = ((rows, chance) for rows, chance in seats if chance > 1e-6 or not len(rows))
+        return reduce(
+            np.logaddexp, (math.log(p) + problem.objects.log_field(problem.points[rows], where) for rows, p in likely)
+        )
+    return log_density(problem, seats, where)
+
+
+def log_density(problem: Problem, seats: Seats, where: Floats) -> Floats:
+    """The same, of whatever the class explains at each place: for dots, there is no difference."""
     scorer = problem.objects.scorer(np.vstack((problem.points, where)))
     groups, chances = zip(*seats, strict=True)
     ends = np.cumsum([len(rows) for rows in groups])

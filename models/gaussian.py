@@ -9,6 +9,7 @@ import numpy as np
 
 from gestaltzoo.displays.checks import InputError, number_above
 from gestaltzoo.displays.dots import Floats, center_and_size
+from gestaltzoo.displays.plane import as_position
 from gestaltzoo.models.contract import ObjectClass, Tensor
 from gestaltzoo.models.jit import by_address, jit
 from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Score, Scorer
@@ -45,11 +46,7 @@ class Gaussian(ObjectClass):
         if self.scale is not None:
             object.__setattr__(self, "scale", number_above("scale", self.scale, 0))
         if self.mean is not None:
-            try:
-                x, y = (number_above("mean", value, -math.inf) for value in self.mean)
-            except (TypeError, ValueError):
-                raise InputError(f"mean must be two finite numbers (x, y), not {self.mean!r}.") from None
-            object.__setattr__(self, "mean", (x, y))
+            object.__setattr__(self, "mean", as_position("mean", self.mean))
 
     def resolve(self, points: Floats) -> Self:
         if self.mean is not None and self.scale is not None:

@@ -3,9 +3,10 @@
 import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 import typer
 
@@ -14,46 +15,56 @@ from gestaltzoo.commands import options
 from gestaltzoo.commands.output import Output
 from gestaltzoo.displays.checks import InputError, one_of
 
-CLASSES = {"circular": "Circular", "elliptical": "Elliptical", "aspect-ratio": "AspectRatio"}
+CLASSES: dict[str, Callable[[], "gz.ObjectClass"]] = {
+    "circular": lambda: gz.Circular(),
+    "elliptical": lambda: gz.Elliptical(),
+    "aspect-ratio": lambda: gz.AspectRatio(),
+    "contour": lambda: gz.Contour(),
+    "part": lambda: gz.Part(),
+    "clutter": lambda: gz.Clutter(),
+    "any": lambda: gz.AnyOf(gz.Elliptical(), gz.Contour(), gz.Clutter()),
+    "published-contour": lambda: gz.Contour.published(),
+    "published-part": lambda: gz.Part.published(),
+}
 
 
 @dataclass(kw_only=True)
-class Job(Output):
+class Dots(Output):
     """What every command on a file of dots takes."""
 
     file: options.File
-    mean: options.Mean = None
-    kappa: options.Kappa = None
-    nu: options.Nu = None
-    scale: options.Scale = None
     x: options.X = None
     y: options.Y = None
     display: options.DisplayColumn = None
     variable: options.Variable = None
     decimal: options.Decimal = None
     scheduler: options.Scheduler = None
-
-    def objects(self, name: str) -> "gz.ObjectClass":
-        """The object class of this name, with the prior that was asked for."""
-        given = {"mean": self.mean, "kappa": self.kappa, "nu": self.nu, "scale": self.scale}
-        make = getattr(gz, CLASSES[one_of("--objects", name.strip().lower(), list(CLASSES))])
-        made: gz.ObjectClass = make(**{key: value for key, value in given.items() if value is not None})
-        return made
+    on_outlines: bool = field(default=False, init=False)
 
     def run(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
         """Call a public function on the file's display, or on each of its displays, and show the result."""
-        from gestaltzoo.displays.reading import find_displays
-
         self.check(self.file)
-        found = find_displays(
-            self.file, x=self.x, y=self.y, display=self.display, variable=self.variable, decimal=self.decimal
-        )
+        found = self._read()
         if len(found) > 1:
             return self._run_many(inspect.unwrap(function), found, *arguments, **keywords)
         (dots,) = found.values()
         if isinstance(dots, InputError):
             raise InputError(f"{self.file}: {dots}")
         self.show(function(dots, *arguments, **self.arguments, **keywords), self.file.name)
+
+    def _read(self) -> dict[str, Any]:
+        from gestaltzoo.displays.reading import find_displays
+
+        columns = {
+            "x": self.x,
+            "y": self.y,
+            "display": self.display,
+            "variable": self.variable,
+            "decimal": self.decimal,
+        }
+        if self.on_outlines:
+            return _outlines(self.file, columns)
+        return find_displays(self.file, **columns)
 
     def _run_many(self, *call: Any, **keywords: Any) -> None:
         from gestaltzoo.comparisons.batches.running import run_batch
@@ -69,6 +80,42 @@ class Job(Output):
             typer.echo(f"Error: display {name!r}: {cause}", err=True)
         if batch.failures:
             raise typer.Exit(2)
+
+
+@dataclass(kw_only=True)
+class Job(Dots):
+    """The same, with the prior of the object class."""
+
+    mean: options.Mean = None
+    kappa: options.Kappa = None
+    nu: options.Nu = None
+    scale: options.Scale = None
+
+    def objects(self, name: str) -> "gz.ObjectClass":
+        """The object class of this name, with the prior that was asked for."""
+        given = {"mean": self.mean, "kappa": self.kappa, "nu": self.nu, "scale": self.scale}
+        made: Any = CLASSES[one_of("--objects", name.strip().lower(), list(CLASSES))]()
+        asked = {key: value for key, value in given.items() if value is not None}
+        if unknown := [key for key in asked if not hasattr(made, key)]:
+            raise InputError(f"--{unknown[0]} is not a setting of {made.name} objects.")
+        self.on_outlines |= name.strip().lower().endswith("part")
+        return cast("gz.ObjectClass", replace(made, **asked) if asked else made)
+
+
+def _outlines(path: Path, columns: dict[str, Any]) -> dict[str, Any]:
+    """Each outline in a file, or what is wrong with it."""
+    from gestaltzoo.displays.reading import find_displays
+    from gestaltzoo.displays.silhouettes import PICTURES
+
+    if path.suffix.lower() in PICTURES:
+        return {path.stem: gz.read_outline(path, **columns)}
+    found: dict[str, Any] = dict(find_displays(path, **columns))
+    for name, points in found.items():
+        try:
+            found[name] = points if isinstance(points, InputError) else gz.outline(points, name=name)
+        except InputError as error:
+            found[name] = error
+    return found
 
 
 def _connected(address: str | None) -> AbstractContextManager[Any]:

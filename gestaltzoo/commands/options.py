@@ -12,7 +12,9 @@ DisplayColumn = Annotated[str | None, Option(help="The column that tells display
 Variable = Annotated[str | None, Option(help="The MATLAB variable, JSON key or Excel sheet.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark, '.' or ',', if the file leaves it open.")]
 
-Objects = Annotated[str, Option(help="The object class: circular, elliptical or aspect-ratio.")]
+Objects = Annotated[
+    str, Option(help="circular, elliptical, aspect-ratio, contour, part, clutter, any, or published-contour or -part.")
+]
 Rivals = Annotated[str, Option(help="The object classes, with commas between them.")]
 Mean = Annotated[tuple[float, float] | None, Option(help="Prior: where centres are expected. [default: centroid]")]
 Kappa = Annotated[float | None, Option(help="Prior: the weight of --mean, in dots. [default: 0.001]")]

@@ -14,6 +14,7 @@ from gestaltzoo.inference.limits import QUICK_EXACT
 from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
+from gestaltzoo.inference.regrowing import regrown_tree
 from gestaltzoo.inference.results import Evidence
 from gestaltzoo.inference.routes.components import BOUND_NOTE, Run, on_model, qualified
 from gestaltzoo.inference.tree import ALPHA, NEIGHBORS, Tree
@@ -22,7 +23,7 @@ from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.groupings import dirichlet_process
 
 SMC_OPTIONS = ("draws", "chains", "particles", "target_se")
-OPTIONS = {"auto": SMC_OPTIONS, "exact": (), "smc": SMC_OPTIONS, "bhc": ("scores",)}
+OPTIONS = {"auto": SMC_OPTIONS, "exact": (), "smc": SMC_OPTIONS, "bhc": ("scores", "regrow")}
 
 
 def group(
@@ -55,13 +56,15 @@ def group(
         The pairs that the tree may merge: "delaunay" or "all".
     options
         For "smc": `chains`, `particles`, `draws` and `target_se`. For "bhc": `scores="smc"` scores the tree's nodes
-        again, by SMC on their PyMC models.
+        again, by SMC on their PyMC models; and `regrow=True` searches past the greedy tree, for the classes that
+        need it, as "auto" does.
     """
     problem, concentration = Problem.of(dots, objects), Concentration.of(alpha)
     run, neighbors = Run(as_seed(random_seed), progressbar, cores, options), one_of("neighbors", neighbors, NEIGHBORS)
     run.check(method, OPTIONS[one_of("method", method, list(OPTIONS))])
     if method == "auto":
         method = "bhc" if problem.n > quick_limit(problem) and concentration.is_fixed else full_method(problem)
+        run = replace(run, options={"regrow": True}) if method == "bhc" and problem.objects.growing else run
     if random_seed is None and method != "smc" and options.get("scores") != "smc":
         run = replace(run, seed=0)  # so that what is worked out from draws is a function of the display alone
     if method == "bhc":
@@ -71,7 +74,7 @@ def group(
 
 def quick_limit(problem: Problem) -> int:
     """The most dots for which the full posterior is quick."""
-    return max(problem.exact_limit, problem.sampling_limit)
+    return 12 if problem.objects.score_is == "published" else max(problem.exact_limit, problem.sampling_limit)
 
 
 def full_method(problem: Problem) -> str:
@@ -103,7 +106,8 @@ def by_tree(problem: Problem, alpha: Concentration, neighbors: str, run: Run) ->
     if not alpha.is_fixed:
         raise InputError("The greedy tree needs one value of alpha; with a prior on it, use method 'exact' or 'smc'.")
     with progress("Building the tree", run.progressbar and problem.n * problem.objects.cost > 100):
-        tree = Tree.build(problem.points, problem.objects, alpha.typical, neighbors)
+        build = regrown_tree if run.options.get("regrow") else Tree.build
+        tree = build(problem.points, problem.objects, alpha.typical, neighbors)
     se, reliable, notes = math.nan, False, [BOUND_NOTE]
     if one_of("scores", run.options.get("scores", "fast"), ("fast", "smc")) == "smc":
         nodes = _scored_by_smc(problem, tree, run)
@@ -111,7 +115,7 @@ def by_tree(problem: Problem, alpha: Concentration, neighbors: str, run: Run) ->
         se = float(np.linalg.norm(tree.group_probabilities * [node.se for node in nodes]))
         reliable = all(node.reliable for node, p in zip(nodes, tree.group_probabilities, strict=True) if p > 1e-6)
         notes.append("The standard error is that of the bound itself, from SMC on the tree's nodes.")
-    scores = {"scores": run.options["scores"]} if "scores" in run.options else {}
+    scores = {name: value for name, value in run.options.items() if name in OPTIONS["bhc"]}
     return Grouping(
         log_evidence=tree.log_evidence, se=se, method="bhc", reliable=reliable, notes=tuple(notes), problem=problem,
         alpha=alpha, labels=tree.labels, probabilities=tree.count_probabilities, tree=tree,
@@ -155,7 +159,7 @@ def _sampled(problem: Problem, alpha: Concentration, run: Run) -> Grouping:
     prior = alpha.prior(problem.n)
     evidence, sample = estimate(problem.scorer, prior, run.seed, run.progressbar, run.cores, **run.options)
     draws = sample.labels.reshape(-1, problem.n)
-    tree = Tree.build(problem.points[problem.order], problem.objects, alpha.typical)
+    tree = regrown_tree(problem.points[problem.order], problem.objects, alpha.typical)
     best = climb(problem.scorer, prior, np.vstack((tree.labels, draws[np.argsort(-sample.log_joint.ravel())[:16]])))
     if alpha.is_fixed and tree.log_evidence > evidence.log_evidence + 4 * evidence.se + 1e-6:
         doubt = "The greedy tree alone holds more evidence than the chains found; use more particles."
