@@ -15,6 +15,7 @@ type Seed = int | np.random.Generator | None
 
 FEWEST_CHAINS = 8
 LARGEST_SE = 0.5
+FAR_BEHIND = 10.0  # nats
 MOST_GROWTH = 8  # the factor by which the particles may grow to reach a target error
 
 
@@ -107,13 +108,16 @@ def pool_chains(log_evidences: Floats, least_se: float = 0.0) -> Estimate:
 
 
 def until_precise[Run](
-    attempt: Callable[[int], tuple[Estimate, Run]], particles: int, target_se: float
+    attempt: Callable[[int], tuple[Estimate, Run]], particles: int, target_se: float, rival: float = -math.inf
 ) -> tuple[Estimate, Run, int]:
     """Attempt with `particles`, and once more with enough of them if the error is above target.
 
-    The first attempt then only sizes the second: keeping the better of the two would be a bias.
+    The first attempt then only sizes the second: keeping the better of the two would be a bias. An evidence
+    that is far behind that of a `rival` hypothesis needs only to be reliable.
     """
     estimate, run = attempt(particles)
+    if estimate.log_evidence < rival - FAR_BEHIND:
+        target_se = max(target_se, 0.7 * LARGEST_SE)
     if estimate.se > target_se:
         particles = math.ceil(particles * min(1.5 * (estimate.se / target_se) ** 2, MOST_GROWTH))
         estimate, run = attempt(particles)

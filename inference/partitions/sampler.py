@@ -47,6 +47,7 @@ def estimate(
     particles: int | None = None,
     draws: int = 500,
     target_se: float | None = None,
+    rival: float = -math.inf,
 ) -> tuple[Evidence, Sample]:
     """Run independent chains, each of which meets the dots in a random order of its own.
 
@@ -68,7 +69,7 @@ def estimate(
         run = Sample(*(np.stack(field) for field in zip(*runs, strict=True)))
         return pool_chains(run.log_marginal_likelihood[:, -1]), run
 
-    (log_evidence, se, doubts), run, particles = until_precise(attempt, particles, target_se)
+    (log_evidence, se, doubts), run, particles = until_precise(attempt, particles, target_se, rival)
     settings = recorded(random_seed=seed, chains=chains, particles=particles)
     return Evidence(
         log_evidence=log_evidence, se=se, method="smc", reliable=not doubts, notes=doubts, settings=settings

@@ -66,7 +66,10 @@ def by_method(problem: Problem, method: str, ks: Sequence[int], run: Run) -> lis
     """log p(D | K) for each of `ks`, which ascend."""
     run.check(method, OPTIONS[method])
     if method == "smc":
-        return [by_smc(problem, k, run) for k in ks]
+        found: list[Evidence] = []
+        for k in reversed(ks):  # too many components cost little, so the last is a fair rival for the others
+            found.append(by_smc(problem, k, run, max((each.log_evidence for each in found), default=-math.inf)))
+        return found[::-1]
     up_to = {"exact": _exact, "bic": _bic, "laplace": _laplace, "bhc": _bhc}[method](problem, ks[-1], run)
     return [qualified(up_to[k - 1]) for k in ks]
 
@@ -151,7 +154,7 @@ def _bhc(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     return [approximation(problem, k, "bhc", each, BOUND_NOTE, **options) for k, each in enumerate(bounds.tolist(), 1)]
 
 
-def by_smc(problem: Problem, k: int, run: Run) -> Evidence:
+def by_smc(problem: Problem, k: int, run: Run, rival: float) -> Evidence:
     """SMC on the PyMC model, or if `collapsed`, over groupings. Each K has a random stream of its own."""
     own = replace(
         run, seed=run.stream(k), options={key: run.options[key] for key in run.options.keys() - {"collapsed"}}
@@ -161,15 +164,15 @@ def by_smc(problem: Problem, k: int, run: Run) -> Evidence:
     elif k == 1:
         return by_method(problem, "exact", [1], replace(run, options={}))[0]
     else:
-        result = _collapsed(problem, k, own)
+        result = _collapsed(problem, k, own, rival)
     return replace(result, settings=problem.settings(**(run.options | result.settings | {"random_seed": run.seed})))
 
 
-def _collapsed(problem: Problem, k: int, run: Run) -> Evidence:
+def _collapsed(problem: Problem, k: int, run: Run, rival: float) -> Evidence:
     from gestaltzoo.inference.partitions.sampler import estimate
 
     prior_of = partial(finite_mixture, k=k)
-    options: dict[str, Any] = {"draws": 60, "target_se": 0.12} | run.options
+    options: dict[str, Any] = {"draws": 60, "target_se": 0.12, "rival": rival} | run.options
     result, sample = estimate(problem.scorer, prior_of(problem.n), run.seed, run.progressbar, run.cores, **options)
 
     def trace() -> xr.DataTree:
