@@ -19,6 +19,7 @@ from gestaltzoo.displays.sheets import TEXT, Sheet
 type Found = dict[str, Floats | InputError]
 """Each display's dots, or what is wrong with them. One bad display does not hide the others."""
 
+SUMMARY = re.compile(r"(grand )?(total|sum|mean|average)s?:?", re.I)
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
@@ -33,6 +34,8 @@ def displays_in(sheet: Sheet, roles: Roles, decimal: str | None) -> Found:
         names = names or [str(i + 1) for i in range(len(xs))]
         return {name: _listed_dots(x, y, line) for name, x, y, line in zip(names, xs, ys, sheet.lines, strict=True)}
 
+    if any(SUMMARY.fullmatch(column[-1]) and column[-1] not in column[-2:-1] for column in sheet.columns):
+        raise InputError(f"Line {sheet.lines[-1]} sums up the table, and is not a dot; remove it.")
     mark = decimal or decimal_mark(sheet, [(row, cell) for row, cell in odd if "," in cell], xs, ys)
     points = np.column_stack((as_numbers(xs, mark), as_numbers(ys, mark)))
     if (keys == "").any():

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from gestaltzoo.displays.checks import InputError
 
 NUMBER = r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"  # noqa: RUF001
+SPREADSHEET_ERROR = r"#(?:n/a|div/0!|value!|ref!|num!|null!|name\?|spill!|calc!)"
 # A cell that holds data: a number, a missing number, or a list of numbers.
 DATA = re.compile(
-    rf"{NUMBER}|[-+]?(?:nan|inf|infinity|na|n/a|#n/a)|[\[(][-+.\d(\[].*[\])]|{NUMBER}(?:, ?{NUMBER})+", re.I
+    rf"{NUMBER}|[-+]?(?:nan|inf|infinity|na|n/a)|{SPREADSHEET_ERROR}|[\[(][-+.\d(\[].*[\])]|{NUMBER}(?:, ?{NUMBER})+",
+    re.I,
 )
 DELIMITERS = ("\t", ";", ",", "|", " ")
 SAMPLE = 60  # lines looked at to find the delimiter and the header

@@ -91,3 +91,14 @@ def run(name: str, setup: Setup) -> Study:
     module = import_module(f"{studies.__name__}.{one_of('The study', name, names()).replace('-', '_')}")
     study: Study = module.run(setup)
     return study
+
+
+def write_index(folder: Path) -> None:
+    """List the pages that a folder holds in `studies.md`."""
+    entries = []
+    for page in filter(Path.is_file, (folder / f"{name}.md" for name in names())):
+        title = page.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+        entries.append(f"- `{page.stem}`: [{title}]({page.name})\n")
+    with replacing(folder / "studies.md") as path:
+        lead = "# Studies\n\n`gestaltzoo study NAME` writes one page, and `gestaltzoo study all` every one.\n\n"
+        path.write_text(lead + "".join(entries), encoding="utf-8")

@@ -142,3 +142,27 @@ def test_matlab_cells_and_variables(tmp_path):
     with pytest.raises(gz.InputError, match="'shown', 'other'.*--variable"):
         gz.read_many(tmp_path / "a.mat")
     assert [len(each) for each in gz.read_many(tmp_path / "a.mat", variable="shown").values()] == [4, 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x,y\n1,2\n#DIV/0!,3\n4,5\n", "line 3, x is '#DIV/0!'"),
+        ("#REF!,2\n1,3\n4,5\n", "line 1, x is '#REF!'"),
+        ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "Line 4 sums up"),
+    ],
+)
+def test_what_a_spreadsheet_adds_is_neither_dropped_nor_taken_for_a_dot(text, cause, tmp_path):
+    (tmp_path / "dots.csv").write_text(text)
+    with pytest.raises(gz.InputError, match=cause):
+        gz.read(tmp_path / "dots.csv")
+
+
+def test_a_long_table_in_any_order(tmp_path):
+    rng = np.random.default_rng(0)
+    names, dots = rng.integers(50, size=70_000), rng.normal(size=(70_000, 2))
+    (tmp_path / "dots.csv").write_text(
+        "trial,x,y\n" + "".join(f"{n},{x},{y}\n" for n, (x, y) in zip(names, dots, strict=True))
+    )
+    displays = gz.read_many(tmp_path / "dots.csv")
+    assert all(np.array_equal(displays[str(name)].points, dots[names == name]) for name in range(50))

@@ -21,7 +21,7 @@ def study(
 ) -> None:
     """Run a published study, and write its page."""
     from gestaltzoo.inference.tables import as_text
-    from gestaltzoo.reports.study import NeedsData, Setup, names, run
+    from gestaltzoo.reports.study import NeedsData, Setup, names, run, write_index
 
     if not name:
         typer.echo("\n".join(names()))
@@ -42,3 +42,4 @@ def study(
             continue
         claims = [f"{claim.outcome.capitalize()}: {claim.claim} {claim.result}" for claim in found.claims]
         typer.echo(as_text([found.title, found.summary, *claims, f"Wrote {found.write(out, each, setup)}"]) + "\n")
+    write_index(out)
