@@ -35,7 +35,7 @@ def displays_in(sheet: Sheet, roles: Roles, decimal: str | None) -> Found:
         return {name: _listed_dots(x, y, line) for name, x, y, line in zip(names, xs, ys, sheet.lines, strict=True)}
 
     if any(SUMMARY.fullmatch(column[-1]) and column[-1] not in column[-2:-1] for column in sheet.columns):
-        raise InputError(f"Line {sheet.lines[-1]} sums up the table, and is not a dot; remove it.")
+        raise InputError(f"The row on line {sheet.lines[-1]} sums up the table, and is not a dot; remove it.")
     mark = decimal or decimal_mark(sheet, [(row, cell) for row, cell in odd if "," in cell], xs, ys)
     points = np.column_stack((as_numbers(xs, mark), as_numbers(ys, mark)))
     if (keys == "").any():

@@ -26,7 +26,7 @@ QUICK = {"particles": 16, "chains": 8, "target_se": 10, "random_seed": 0}
 
 def fast_answers(dots, objects):
     """Log evidences, then probabilities, by every route that needs no PyMC."""
-    results = [gz.count(dots, objects, min(len(dots), 3), method=method) for method in ("bic", "bhc")]
+    results = [gz.count(dots, objects, min(len(dots), 3), method=method) for method in ("bic", "laplace", "bhc")]
     results += [gz.group(dots, objects, method="bhc", neighbors=neighbors) for neighbors in ("delaunay", "all")]
     results.append(gz.group(dots, objects, method="smc", draws=20, **QUICK))
     if len(dots) <= 16:

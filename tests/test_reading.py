@@ -149,7 +149,7 @@ def test_matlab_cells_and_variables(tmp_path):
     [
         ("x,y\n1,2\n#DIV/0!,3\n4,5\n", "line 3, x is '#DIV/0!'"),
         ("#REF!,2\n1,3\n4,5\n", "line 1, x is '#REF!'"),
-        ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "Line 4 sums up"),
+        ("name,x,y\na,1,2\nb,3,4\nTotal,4,6\n", "line 4 sums up"),
     ],
 )
 def test_what_a_spreadsheet_adds_is_neither_dropped_nor_taken_for_a_dot(text, cause, tmp_path):
