@@ -5,6 +5,7 @@ import os
 import platform
 import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -168,7 +169,43 @@ def startup() -> Iterator[Row]:
         yield speedup(f"{command} --method {method}", ours, "import pymc", pymc, 1)
 
 
-JOBS = {job.__name__: job for job in (smc, bic, bhc, exact, sampler, startup)}
+def batch() -> Iterator[Row]:
+    """Wall time and the largest process's memory, from start to finish."""
+
+    def command(folder: str, n: int, cores: int) -> tuple[float, float]:
+        arguments = [
+            "count",
+            f"{folder}/{n}.csv",
+            "--method",
+            "bic",
+            "--cores",
+            str(cores),
+            "--out",
+            f"{folder}/out.csv",
+        ]
+        start = time.perf_counter()
+        process = subprocess.Popen([sys.executable, "-m", "gestaltzoo", *arguments], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+    with tempfile.TemporaryDirectory() as folder:
+        for n in (10, 10_000, 100_000):
+            with open(f"{folder}/{n}.csv", "w") as file:
+                file.write("display,x,y\n")
+                for i in range(n):
+                    dots, _ = gz.blobs(1 + i % 3, 30 // (1 + i % 3), 3 + i % 5, random_seed=i)
+                    file.writelines(f"{i},{x:.4f},{y:.4f}\n" for x, y in dots.tolist())
+        command(folder, 10, 1)
+        found = {(n, cores): command(folder, n, cores) for n in (10_000, 100_000) for cores in (1, 2)}
+    for n in (10_000, 100_000):
+        yield speedup(f"count by BIC, {n:,} displays, 2 cores", found[n, 2][0], "1 core", found[n, 1][0], 1.7)
+    (small, little), (large, much) = found[10_000, 2], found[100_000, 2]
+    ours, peer = f"{shown(large)}, {much:.0f} MB", f"a tenth: {shown(small)}, {little:.0f} MB"
+    yield Row("ten times the displays", ours, peer, f"{large / small:.1f}x its time", "about 10x", large < 12 * small)
+
+
+JOBS = {job.__name__: job for job in (smc, bic, bhc, exact, sampler, startup, batch)}
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)

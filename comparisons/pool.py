@@ -14,6 +14,7 @@ from gestaltzoo.inference.montecarlo import available_cores
 from gestaltzoo.inference.progress import progress
 
 CHUNK_SECONDS = 0.2
+PATIENCE = 0.1  # seconds that a job runs before workers are started for it
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 MOST_LOSSES = 3
 
@@ -60,13 +61,16 @@ def on_cores[Item, Outcome](
     """
     workers, over = min(available_cores(cores), tasks.unfinished), threading.Event()
     failures: list[BaseException] = []
+    started: list[Any] = []
 
     def feed() -> None:
         losses = 0
+        over.wait(PATIENCE)
         while losses < MOST_LOSSES and tasks.waiting and not over.is_set():
             places: list[int] = []
             try:
                 executor = _executor(workers - 1)
+                started.append(executor)
                 executor.submit(run_chunk, function, []).result()  # a worker takes no items until it has started
                 while not over.is_set() and (chunk := tasks.take(workers))[0]:
                     places = chunk[0]
@@ -93,11 +97,17 @@ def on_cores[Item, Outcome](
                 tasks.changed.wait_for(lambda: tasks.waiting or not tasks.unfinished)
     except BaseException:
         over.set()
-        if workers > 1:
-            _executor(workers - 1).shutdown(wait=True, kill_workers=True)
+        for executor in set(started):
+            executor.shutdown(wait=True, kill_workers=True)
         raise
     if failures:
         raise failures[0]
+
+
+def start_early(function: Callable[..., Any], cores: int | None) -> None:
+    """Have the workers import a function now, while this process is busy with something else."""
+    for _ in range(helpers := available_cores(cores) - 1):
+        _executor(helpers).submit(run_chunk, function, [])
 
 
 def _executor(workers: int) -> Any:

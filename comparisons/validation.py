@@ -19,8 +19,8 @@ from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Count, Evidence, Result, recorded
-from gestaltzoo.inference.routes.components import Run, by_method
-from gestaltzoo.inference.routes.evidence import as_count, count
+from gestaltzoo.inference.routes.components import Run, by_method, require_model
+from gestaltzoo.inference.routes.evidence import as_count, usual_k_max
 from gestaltzoo.inference.routes.group import quick_limit, total_evidence
 from gestaltzoo.inference.tables import Section, Table, counted, probability, with_error
 from gestaltzoo.inference.tree import ALPHA, Tree
@@ -190,16 +190,15 @@ def validate(
     objects
         One object class or several. By default `Circular()` and `Elliptical()`.
     k_max
-        The most components. By default, as many as `count` looks at.
+        The most components. By default 3, or one past the greedy tree's count if that is more than 3.
     alpha, neighbors
         The tree's settings, as in `group`.
     """
     problems, alpha = rivals(dots, objects), number_above("alpha", alpha, 0)
     run, first = Run(as_seed(random_seed), progressbar, cores, {}), next(iter(problems.values()))
+    require_model(first)
     trees = {name: Tree.build(each.points, each.objects, alpha, neighbors) for name, each in problems.items()}
-    if k_max is None:
-        k_max = max(len(count(each.points, each.objects, **run.arguments).evidences) for each in problems.values())
-    k_max = first.components(k_max, "k_max")
+    k_max = first.components(max(map(usual_k_max, problems.values())) if k_max is None else k_max, "k_max")
 
     routes = {}
     with progress("Validating", progressbar, len(problems) * k_max) as tick:

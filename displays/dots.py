@@ -16,6 +16,7 @@ type Floats = NDArray[np.float64]
 type Ints = NDArray[np.signedinteger[Any]]
 type Flags = NDArray[np.bool_]
 
+MOST_DOTS = 2_000_000
 LARGEST = 1e100  # squared coordinates, and the inverse of a squared size, must stay finite
 
 
@@ -58,6 +59,8 @@ def as_points(dots: ArrayLike) -> Floats:
     if points.ndim != 2 or points.shape[1] != 2:
         hint = "; transpose it" if points.ndim == 2 and len(points) == 2 else ""
         raise InputError(f"Dots must have shape (N, 2), with two columns for x and y, not {points.shape}{hint}.")
+    if len(points) > MOST_DOTS:
+        raise InputError(f"A display may have at most {MOST_DOTS:,} dots, and this one has {len(points):,}.")
     if np.ma.is_masked(dots):
         raise InputError("Some coordinates are masked; remove those dots first.")
     if not np.abs(points).max() < LARGEST:

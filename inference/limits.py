@@ -10,3 +10,6 @@ ALL_PAIRS_LIMIT = 20_000
 SAMPLING_LIMIT = 20_000
 TOGETHER_LIMIT = 20_000
 """Dots. The N x N matrix then takes 3.2 GB."""
+MODEL_LIMIT = 20_000
+"""Dots, for SMC on a PyMC model. Its draws' log likelihoods then take 1.3 GB."""
+MOST_COMPONENTS = {"exact": 200, "smc": 50, "bic": 100, "laplace": 100, "bhc": 200}

@@ -148,6 +148,10 @@ class Evidence(Result):
     def worked_out(self) -> dict[str, Any]:
         return {"idata": self.idata}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For pickle, which takes a result to another process: the draws go, and not the compiled model."""
+        return vars(self) | ({"idata": self.idata, "trace": None} if self.trace else {})
+
     def sections(self) -> list[Section]:
         text = f"Log evidence {with_error(self.log_evidence, self.se)} nats, by {self.method}"
         text += f", for {self.settings['objects']}." if "objects" in self.settings else "."

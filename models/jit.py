@@ -23,13 +23,20 @@ def jit[F: Callable[..., Any]](signature: Any = None, **options: Any) -> Callabl
     return decorate
 
 
+class _Addressed(numba.types.CompileResultWAP):  # type: ignore[misc]
+    def __init__(self, function: Any, signature: Any) -> None:
+        function.compile(signature)
+        super().__init__(function.overloads[signature.args])
+        self._made_from, self._numba_type_ = (function, signature), numba.types.FunctionType(signature)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return by_address, self._made_from
+
+
 @cache
 def by_address[F](function: F, signature: Any) -> F:
     """The same compiled function, which cannot now raise, in a form that an engine takes 100 µs less to be handed."""
-    function.compile(signature)  # type: ignore[attr-defined]
-    addressed = numba.types.CompileResultWAP(function.overloads[signature.args])  # type: ignore[attr-defined]
-    addressed._numba_type_ = numba.types.FunctionType(signature)
-    return cast(F, addressed)
+    return cast(F, _Addressed(function, signature))
 
 
 @cache

@@ -157,3 +157,20 @@ def test_positive_evidence_is_explained():
 def test_bad_input_names_its_cause(call, cause):
     with pytest.raises(gz.InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize(
+    ("n", "call", "options", "advice"),
+    [
+        (25, gz.group, {"method": "exact"}, "'smc'"),
+        (20_001, gz.group, {"method": "smc"}, "'bhc'"),
+        (20_001, gz.group, {"method": "bhc", "neighbors": "all"}, "delaunay"),
+        (20_001, gz.evidence, {"method": "smc"}, "'laplace'"),
+        (20_001, gz.validate, {}, "at most 20,000"),
+        (500, gz.count, {"k_max": 101, "method": "bic"}, "at most 100 components"),
+        (2_000_001, gz.evidence, {}, "at most 2,000,000"),
+    ],
+)
+def test_past_a_limit(n, call, options, advice):
+    with pytest.raises(gz.InputError, match=advice):
+        call(np.arange(2.0 * n).reshape(n, 2), **options)

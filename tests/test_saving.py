@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import arviz as az
@@ -88,3 +89,9 @@ def test_other_files_are_refused(tmp_path):
         gz.load(__file__)
     with pytest.raises(gz.InputError, match="No such file"):
         gz.load(tmp_path / "missing.nc")
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_results_can_be_sent_to_another_process(name):
+    result = RESULTS[name]()
+    assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()

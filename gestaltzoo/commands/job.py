@@ -15,6 +15,7 @@ from gestaltzoo.commands import options
 from gestaltzoo.commands.output import Output
 from gestaltzoo.displays.checks import InputError, one_of
 
+LARGE_FILE = 2**21  # bytes: it takes about as long to read as a worker takes to start
 CLASSES: dict[str, Callable[[], "gz.ObjectClass"]] = {
     "circular": lambda: gz.Circular(),
     "elliptical": lambda: gz.Elliptical(),
@@ -44,6 +45,10 @@ class Dots(Output):
     def run(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
         """Call a public function on the file's display, or on each of its displays, and show the result."""
         self.check(self.file)
+        if self.file.is_file() and self.file.stat().st_size > LARGE_FILE and not self.scheduler:
+            from gestaltzoo.comparisons.pool import start_early
+
+            start_early(inspect.unwrap(function), self.cores)
         found = self._read()
         if len(found) > 1:
             return self._run_many(inspect.unwrap(function), found, *arguments, **keywords)

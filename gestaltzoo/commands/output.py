@@ -36,12 +36,12 @@ class Output:
             check_writable(self.report, *inputs)
 
     def show(self, result: "Result", title: str) -> None:
-        typer.echo(json.dumps(result.to_dict()) if self.as_json else result)
         if self.out and self.out.suffix.lower() == ".csv":
             from gestaltzoo.comparisons.batches.batch import Batch, as_record
 
             Batch(names=[title], records=[as_record(result, result.settings.get("random_seed"))]).save(self.out)
         elif self.out:
             result.save(self.out)
+        typer.echo(json.dumps(result.to_dict()) if self.as_json else result)
         if self.report:
             result.report(self.report, title)

@@ -12,6 +12,7 @@ import numpy as np
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import Ints
+from gestaltzoo.inference.limits import MODEL_LIMIT, MOST_COMPONENTS
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Evidence
@@ -65,6 +66,10 @@ class Run:
 def by_method(problem: Problem, method: str, ks: Sequence[int], run: Run) -> list[Evidence]:
     """log p(D | K) for each of `ks`, which ascend."""
     run.check(method, OPTIONS[method])
+    if ks[-1] > MOST_COMPONENTS[method]:
+        raise InputError(
+            f"Method {method!r} takes at most {MOST_COMPONENTS[method]} components; group has no such limit."
+        )
     if method == "smc":
         found: list[Evidence] = []
         for k in reversed(ks):  # too many components cost little, so the last is a fair rival for the others
@@ -183,8 +188,15 @@ def _collapsed(problem: Problem, k: int, run: Run, rival: float) -> Evidence:
     return qualified(replace(result, problem=problem, hypothesis=k, trace=trace))
 
 
+def require_model(problem: Problem) -> None:
+    """Refuse a display that is too large for SMC on its PyMC model."""
+    if problem.n > MODEL_LIMIT:
+        raise InputError(f"SMC takes at most {MODEL_LIMIT:,} dots, not {problem.n:,}; use method 'laplace' or 'bhc'.")
+
+
 def on_model(problem: Problem, hypothesis: int | Ints, run: Run) -> Evidence:
     """SMC on the PyMC model of a hypothesis."""
+    require_model(problem)
     from gestaltzoo.inference.smc.sampler import smc
 
     result = smc(problem.model(hypothesis), **run.arguments)
