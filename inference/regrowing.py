@@ -17,10 +17,14 @@ from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.groupings import dirichlet_process
 
 type Group = frozenset[int]
+type Change = tuple[list[Group], list[Group]]
+"""Some groups, and those that would replace them."""
 
 SEEDS = 3  # neighbours of each dot with which it starts a group
 SETTLED = 6  # dots: a seed that lies in a grown group this large is not grown again
 RESCORED = 3  # of a growing group's earlier candidates, at each step
+NEAR_MISSES = 6
+HOPELESS = 15.0  # nats: a carving that loses more is no near miss
 GAIN = 1e-6  # nats that a change must bring
 
 
@@ -108,9 +112,37 @@ class _Search:
         """Climb from a grouping (N,) until no change helps, with at most `most` groups."""
         groups = {label: frozenset(np.flatnonzero(labels == label).tolist()) for label in np.unique(labels)}
         self.owners, self.room = [groups[label] for label in labels], (most or self.n) - len(groups)
+        self._settle()
+        for old, new in self._near_misses():  # a grown group may pay only once its strays have been moved
+            owners, room, before = self.owners.copy(), self.room, self._total()
+            if set(old) <= set(owners):
+                self._replace(old, new)
+                while self._move():
+                    pass
+                if self._total() > before + GAIN:
+                    self._settle()
+                else:
+                    self.owners, self.room = owners, room
+        return renumber(np.array([min(group) for group in self.owners]))
+
+    def _settle(self) -> None:
         while any([self._carve(), self._merge(), self._move()]):
             pass
-        return renumber(np.array([min(group) for group in self.owners]))
+
+    def _total(self) -> float:
+        return sum(map(self.weight, set(self.owners)))
+
+    def _near_misses(self) -> list[Change]:
+        """The carvings that come closest to helping, of groups that hardly overlap each other or the present ones."""
+        changes = [each for path in self.paths for each in self._carvings(path) if len(each[1][0]) >= SETTLED]
+        chosen, taken = [], list(set(self.owners))
+        for old, new in sorted(changes, key=lambda change: -self._gain(*change)):
+            if len(chosen) == NEAR_MISSES or self._gain(old, new) < -HOPELESS:
+                break
+            if all(len(new[0] & group) < 0.6 * len(new[0] | group) for group in taken):
+                chosen.append((old, new))
+                taken.append(new[0])
+        return chosen
 
     def _gain(self, old: Iterable[Group], new: Iterable[Group]) -> float:
         before, after = set(old), set(filter(None, new))
@@ -118,16 +150,18 @@ class _Search:
             return -np.inf
         return sum(map(self.weight, after)) - sum(map(self.weight, before))
 
-    def _take_best(self, changes: Iterable[tuple[list[Group], list[Group]]]) -> bool:
+    def _take_best(self, changes: Iterable[Change]) -> bool:
         """Make the best of these replacements of some groups by others, if it helps."""
         old, new = max(changes, key=lambda change: self._gain(*change), default=([], []))
-        if not self._gain(old, new) > GAIN:
-            return False
+        if helps := self._gain(old, new) > GAIN:
+            self._replace(old, new)
+        return helps
+
+    def _replace(self, old: list[Group], new: list[Group]) -> None:
         self.room -= len(set(filter(None, new))) - len(set(old))
         for group in new:
             for dot in group:
                 self.owners[dot] = group
-        return True
 
     def _groups_near(self, dots: Iterable[int]) -> list[Group]:
         """The groups within two steps of these dots, and the largest, which may be clutter."""
@@ -135,7 +169,7 @@ class _Search:
         return sorted({max(self.owners, key=len), *(self.owners[dot] for dot in near)}, key=min)
 
     def _move(self) -> bool:
-        def changes(dot: int) -> Iterator[tuple[list[Group], list[Group]]]:
+        def changes(dot: int) -> Iterator[Change]:
             own = self.owners[dot]
             yield [own], [own - {dot}, frozenset((dot,))]
             for other in self._groups_near([dot]):
@@ -145,19 +179,20 @@ class _Search:
         return sum(self._take_best(changes(dot)) for dot in range(self.n)) > 0
 
     def _merge(self) -> bool:
-        def changes(own: Group) -> Iterator[tuple[list[Group], list[Group]]]:
+        def changes(own: Group) -> Iterator[Change]:
             return (([own, other], [own | other]) for other in self._groups_near(own) if other != own)
 
         return (
             sum(self._take_best(changes(self.owners[dot])) for dot in range(self.n) if dot == min(self.owners[dot])) > 0
         )
 
-    def _carve(self) -> bool:
-        def changes(path: list[int]) -> Iterator[tuple[list[Group], list[Group]]]:
-            for size in range(3, len(path) + 1):
-                carved, old = frozenset(path[:size]), list(dict.fromkeys(self.owners[dot] for dot in path[:size]))
-                left = [group - carved for group in old]
-                yield old, [carved, *left]
-                yield old, [carved, frozenset().union(*left)]
+    def _carvings(self, path: list[int]) -> Iterator[Change]:
+        """Each start of a path as a group, with what is left of the groups that it cuts, apart or together."""
+        for size in range(3, len(path) + 1):
+            carved, old = frozenset(path[:size]), list(dict.fromkeys(self.owners[dot] for dot in path[:size]))
+            left = [group - carved for group in old]
+            yield old, [carved, *left]
+            yield old, [carved, frozenset().union(*left)]
 
-        return sum(self._take_best(changes(path)) for path in sorted(self.paths, key=len, reverse=True)) > 0
+    def _carve(self) -> bool:
+        return sum(self._take_best(self._carvings(path)) for path in sorted(self.paths, key=len, reverse=True)) > 0

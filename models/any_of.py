@@ -20,6 +20,7 @@ from gestaltzoo.models.jit import jit
 from gestaltzoo.models.scores import Moments, Score, Scorer, moments_of
 
 SEPARATOR = "::"  # as in PyMC's nested models
+HOPELESS = 15.0  # nats behind the best class, past which SMC is not told where to look
 
 
 @dataclass(frozen=True, init=False)
@@ -121,13 +122,13 @@ class AnyOf(ObjectClass):
         return np.asarray(np.exp(joints - np.logaddexp.reduce(joints)))
 
     def guesses(self, points: Floats) -> list[Guess]:
-        middles, names = np.cumsum(self.weights) - np.array(self.weights) / 2, self.names
+        middles, found = np.cumsum(self.weights) - np.array(self.weights) / 2, []
         joints = self._log_joints(points)
-        return [
-            {"kind": middles[i]} | {f"{names[i]}{SEPARATOR}{key}": value for key, value in guess.items()}
-            for i in np.argsort(-joints)
-            for guess in self.classes[i].guesses(points) or [{}]
-        ]
+        for i in np.argsort(-joints)[: np.count_nonzero(joints > joints.max() - HOPELESS)]:
+            for guess in self.classes[i].guesses(points) or [Guess({}, {})]:
+                values, steps = ({self.names[i] + SEPARATOR + key: each[key] for key in each} for each in guess)
+                found.append(Guess(values | {"kind": middles[i]}, steps))
+        return found
 
     def sketch(self, points: Floats) -> list[Floats]:
         return self.classes[int(self._log_joints(points).argmax())].sketch(points)

@@ -20,11 +20,11 @@ from gestaltzoo.displays.checks import InputError, number_above
 from gestaltzoo.displays.dots import Floats, Ints, canonical_order, center_and_size
 from gestaltzoo.displays.plane import as_complex, as_pairs, as_position
 from gestaltzoo.models.contract import ObjectClass, Tensor
-from gestaltzoo.models.jit import jit
-from gestaltzoo.models.scores import Moments, Scorer
+from gestaltzoo.models.jit import by_address, jit
+from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer
 
 SEMI_AXIS = math.sqrt(2 * math.sqrt(math.pi))  # in sds
-MARGIN = 1.6  # RMS radii over √N: about two thirds of the dots' spacing, were they spread evenly
+MARGIN, WIDEST_MARGIN = 17.0, 0.4  # in RMS radii, the first over N: doubt about where a flat field ends falls as 1/N
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +64,7 @@ class Clutter(ObjectClass):
             return placed
         stretch = np.mean(as_complex((points[canonical_order(points)] - center) / size) ** 2)
         sds = np.sqrt(np.maximum(1 + np.array([1, -1]) * abs(stretch), 0) / 2)
-        a, b = SEMI_AXIS * size * (sds + MARGIN / math.sqrt(len(points)))
+        a, b = SEMI_AXIS * size * (sds + min(MARGIN / len(points), WIDEST_MARGIN))
         return replace(placed, axes=(a, b), angle=float(np.angle(stretch)) / 2)
 
     def rescaled(self, factor: float) -> Self | None:
@@ -104,7 +104,7 @@ class Clutter(ObjectClass):
         z = as_complex(points - mean) * np.exp(-1j * self.angle)
         fourth = ((z.real / a) ** 2 + (z.imag / b) ** 2) ** 2
         constants = np.array([self.nu, math.log(2 / (math.pi**1.5 * a * b * math.sqrt(self.nu))), math.lgamma(self.nu)])
-        return Scorer(_score, np.column_stack((fourth, np.zeros(len(points)))), constants, False)
+        return Scorer(by_address(_score, SCORE_SIGNATURE), np.column_stack((fourth, np.zeros(len(points)))), constants, False)
 
 
 @jit()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -18,8 +18,13 @@ if TYPE_CHECKING:
 type Tensor = Any
 """A PyTensor variable."""
 
-type Guess = dict[str, Any]
-"""Rough values of one object's free variables, by name. Any of them may be left out."""
+
+class Guess(NamedTuple):
+    """Where a mode of one object's posterior lies, by the names of its free variables. Any may be left out."""
+
+    values: dict[str, Any]
+    steps: dict[str, Any]
+    """For each variable that bends or scales the others' posterior: about one sd of it, as samplers see it."""
 
 
 class ObjectClass(ABC):

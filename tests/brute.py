@@ -108,3 +108,43 @@ def consistent(tree):
     """The groupings whose every group is a node of the tree."""
     nodes = set(node_sets(tree))
     return [g for g in groupings(tree.n_dots) if all(frozenset(np.flatnonzero(g == j)) in nodes for j in set(g))]
+
+
+def contour_evidence(points, contour, near, rng, draws=400_000):
+    """A contour's log evidence and its se: wiggles and noise in closed form, and the arc by importance sampling.
+
+    `near` (m, 5) holds rough posterior draws of the midpoint, heading, curvature and reach, which set the proposal.
+    """
+    unit, orders = contour.unit, np.arange(3, 3 + contour.n_wiggles)
+    z, nu, n = (points - contour.mean) @ [1, 1j] / unit, contour.nu, len(points)
+    near = np.column_stack(
+        ((near[:, :2] - contour.mean) / unit, near[:, 2], near[:, 3] * unit, np.log(near[:, 4] / unit - contour.least_reach))
+    )
+    proposal = stats.multivariate_t(near.mean(axis=0), np.cov(near.T), df=3)
+    drawn = proposal.rvs(draws, random_state=rng)
+    x, y, heading, curvature, log_extra = drawn.clip(-30, 30).T[:, :, None]
+    reach, ring = contour.least_reach + np.exp(log_extra), 1 + 1j * curvature * (z - x - 1j * y) * np.exp(-1j * heading)
+    w = np.log(ring) / (1j * curvature)
+
+    grid = np.linspace(-3, 3, 6001)  # Gram-Schmidt on 1, t, t², ... under the taper
+    taper = np.exp(-(grid**4))
+    triangle = np.linalg.qr(np.vander(grid, orders[-1] + 1, True) * np.sqrt(taper / taper.sum())[:, None], "r")
+    sizes = contour.wiggle * reach / orders / (1 + (orders * contour.smoothness / reach) ** 2) / contour.noise
+    t = (w.real / reach).clip(-2.5, 2.5)
+    design = np.polynomial.polynomial.polyvander(t, orders[-1]) @ np.linalg.inv(triangle)[:, 3:]
+    design *= np.hypot(sizes, 0.25)[:, None]
+    directions, stretches, _ = np.linalg.svd(design, full_matrices=False)
+    seen = np.vecmat(w.imag, directions)
+    bend = (contour.bend / (reach + contour.bend_length))[:, 0]
+    square = ((w.imag**2).sum(1) - (seen**2 * stretches**2 / (1 + stretches**2)).sum(1)) / contour.noise**2
+    square += (curvature[:, 0] / bend) ** 2
+    across = gammaln((nu + n + 1) / 2) - gammaln(nu / 2) - (n + 1) / 2 * np.log(nu * np.pi) - n * np.log(contour.noise)
+    across -= (nu + n + 1) / 2 * np.log1p(square.clip(0) / nu) + np.log1p(stretches**2).sum(1) / 2 + np.log(bend)
+    kept = 2 * stats.gennorm.cdf(np.pi / abs(curvature * reach), 4) - 1
+    along = (stats.gennorm.logpdf(w.real, 4, scale=reach) - np.log(kept * abs(ring * unit) ** 2)).sum(1)
+    prior = stats.norm.logpdf(drawn[:, :2], 0, contour.spread / unit).sum(1) - np.log(np.pi) + log_extra[:, 0]
+    prior += stats.gamma.logpdf(np.exp(log_extra[:, 0]), 2, scale=contour.length / 2)
+    logs = np.where(abs(heading[:, 0] - near[:, 2].mean()) < np.pi / 2, prior + along + across, -np.inf)
+    logs -= proposal.logpdf(drawn)
+    weights = np.exp(logs - logs.max())
+    return logs.max() + np.log(weights.mean()), stats.sem(weights) / weights.mean()

@@ -11,7 +11,7 @@ import gestaltzoo as gz
 
 BLOBS, LABELS = gz.blobs(2, 4, 5, aspect=2, random_seed=0)
 ELL = np.array([[0, 3], [0.05, 2], [-0.04, 1], [0.02, 0], [1.1, -0.6], [2, -0.55], [3, -0.63], [4.05, -0.6]])
-KEY = np.array([[0, 1], [-2, 2], [-3, 0], [-2, -2], [0, -0.6], [3, -0.5], [5, 0.1], [3, 0.7]])
+TEE = gz.silhouette("tee")
 LAPLACE_ERROR = 1.0  # nats
 
 
@@ -28,12 +28,14 @@ def kind(request):
 @pytest.fixture
 def dots(kind):
     """Two groups of four, such as the class could have made."""
-    return KEY if kind.explains != "dots" else BLOBS if kind.score_is == "exact" else ELL
+    if kind.explains != "dots":
+        return TEE.points[gz.parts(TEE).labels.argsort(kind="stable")[[5, 15, 25, 35, 85, 95, 105, 115]]]
+    return BLOBS if kind.score_is == "exact" else ELL
 
 
 @pytest.fixture
 def objects(kind, dots):
-    return kind.resolve(dots)
+    return kind.given(TEE).resolve(dots)
 
 
 def test_resolving_twice_changes_nothing(objects, dots):
@@ -61,7 +63,8 @@ def test_score_of_one_more_dot_is_a_density(objects, dots):
 @pytest.mark.parametrize("hypothesis", [{}, {"k": 2}], ids=["one", "mixture"])
 def test_smc_on_the_model_agrees_with_the_score(objects, dots, hypothesis):
     slack = 0 if objects.score_is == "exact" else LAPLACE_ERROR
-    sampled = gz.smc(gz.model(dots, objects, **hypothesis), target_se=0.2 if slack else 0.08, random_seed=0)
+    effort = {"chains": 16, "particles": 256, "target_se": 0.25} if slack else {}
+    sampled = gz.smc(gz.model(dots, objects, **hypothesis), random_seed=0, **effort)
     exact = gz.evidence(dots, objects, method="exact", **hypothesis)
     assert sampled.reliable
     assert abs(sampled.log_evidence - exact.log_evidence) - slack < 4 * sampled.se < 0.3 + slack

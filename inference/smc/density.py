@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from gestaltzoo.displays.checks import InputError, one_of
 from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.inference.smc.graphs import NUMPY_MODE, BatchFunction
 from gestaltzoo.inference.smc.prior import PriorSampler
-from gestaltzoo.models.contract import Tensor
+from gestaltzoo.models.contract import Guess, Tensor
 
 CACHE_FLOATS = 2**16  # particles x observations in one call, so that a call's temporaries stay in cache
 
@@ -37,7 +38,7 @@ class Density:
 
     def __init__(self, model: pm.Model, likelihood: Sequence[str], rng: np.random.Generator) -> None:
         """`likelihood` names the observed variables and potentials that make up the likelihood."""
-        self._guesses: Callable[[], list[dict[str, Floats]]] = getattr(model, "guesses", list)
+        self._guesses: Callable[[], list[Guess]] = getattr(model, "guesses", list)
         self.model = model = _checked(model)
         self._draw_values = PriorSampler(model)
         self.variables: list[Variable] = []
@@ -69,17 +70,19 @@ class Density:
         """`n` independent particles from the prior."""
         return self._particles(self._draw_values(n, rng), rng)
 
-    def guesses(self) -> Floats:
-        """The model's own guesses at its modes, as particles. What it does not guess is NaN."""
+    @cached_property
+    def guesses(self) -> tuple[Floats, Floats]:
+        """The values and steps (m, dim) of the model's own guesses at its modes. What it does not guess is NaN."""
         if not (guesses := self._guesses()):
-            return np.empty((0, self.dim))
-        raw = [
-            np.array([guess.get(free.name, np.full(variable.columns.shape, np.nan)) for guess in guesses])
-            for free, variable in zip(self.model.free_RVs, self.variables, strict=True)
-        ]
-        return self._particles(self._draw_values.unconstrained(raw), np.random.default_rng(0))
+            return np.empty((0, self.dim)), np.empty((0, self.dim))
+        names = {free.name: each.columns.shape for free, each in zip(self.model.free_RVs, self.variables, strict=True)}
+        values, steps = (
+            [np.array([each.get(name, np.full(shape, np.nan)) for each in field]) for name, shape in names.items()]
+            for field in zip(*guesses, strict=True)
+        )
+        return self._particles(self._draw_values.unconstrained(values), None), _flat(steps)
 
-    def _particles(self, values: list[Floats], rng: np.random.Generator) -> Floats:
+    def _particles(self, values: list[Floats], rng: np.random.Generator | None) -> Floats:
         particles = np.empty((len(values[0]), self.dim))
         for variable, value in zip(self.variables, values, strict=True):
             if variable.simplex:
@@ -88,9 +91,10 @@ class Density:
             particles[:, variable.columns] = value
         return particles
 
-    def with_level(self, log_weights: Floats, rng: np.random.Generator) -> Floats:
-        """A simplex's coordinates (n, K), from its unnormalised log weights and a level drawn from its prior."""
-        return log_weights + (rng.normal(0, self._level_sd, len(log_weights)) - _level(log_weights))[:, None]
+    def with_level(self, log_weights: Floats, rng: np.random.Generator | None) -> Floats:
+        """A simplex's coordinates (n, K), from its unnormalised log weights and a level drawn from its prior, or 0."""
+        level = rng.normal(0, self._level_sd, len(log_weights)) if rng else 0.0
+        return log_weights + (level - _level(log_weights))[:, None]
 
     def terms(self, particles: Floats) -> tuple[Floats, list[Floats]]:
         """The log prior (n,), without the levels, and each term of the log likelihood by observation (n, ...)."""

@@ -3,75 +3,149 @@
 Tempering from the prior does not find a thin curve through many dots: a thick one explains them better at every
 temperature but the last few. A zoo model therefore carries `guesses`, rough values of its variables. They decide only
 where chains start. The density is still read from the graph alone, and the evidence is unbiased whatever they are.
+
+One Gaussian at each mode is not enough. A curve's length and noise set the scale of its other variables, and chains
+that start at the neck of that funnel come out a nat too low, with a small error. So a guess also names such soft
+directions. They are covered by a lattice, with a Gaussian at each node that bends with the ridge (as in INLA: Rue,
+Martino and Chopin 2009).
 """
+
+import heapq
+from typing import NamedTuple
 
 import numpy as np
 
 from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.inference.smc.density import Density
 from gestaltzoo.inference.smc.mixture import Mixture
+from gestaltzoo.inference.smc.newton import Peak, bends, climb, drift
 from gestaltzoo.inference.smc.reference import Layout, Reference
 
-ROUNDS = 10
-PROBE = 0.4  # the step of the finite differences, in sds
-CLIFF = 30.0  # nats: a larger fall, as off the edge of a prior's range, counts as this
-LIGHTEST = 0.02  # of the heaviest mode's weight
-STEPS = np.array([0.0, 0.03, 0.1, 0.3, 0.6, 1.0])
+MOST_NODES = 200  # of one lattice
+MOST_COMPONENTS = 128  # of one block's mixture
+MOST_SOFT = 3  # directions of one block
+DEPTH = 4.0  # nats below the best node, at which a lattice ends
+FINE, COARSE = 0.85, 1.7  # sds between nodes, where the other variables' posterior changes shape and where it does not
+OVERLAP = 0.5  # a node's sd, in spacings
+LIGHTEST = 0.01  # of the heaviest guess's weight
+
+
+class Patch(NamedTuple):
+    """Gaussians over one block's coordinates: log masses (M,), and then the fields of a `Mixture`."""
+
+    log_masses: Floats
+    centers: Floats
+    scales: Floats
+    lenses: Floats
+    bends: Floats
+
+
+def by_object(density: Density) -> Layout | None:
+    """One block for each object of a model that guesses its modes, if it has no other variables."""
+    counts = {columns.shape[:1] for columns, _ in density.variables}
+    if len(counts) > 1 or counts == {()} or not len(density.guesses[0]):
+        return None
+    return list(np.hstack([columns.reshape(len(columns), -1) for columns, _ in density.variables])[:, None])
 
 
 def guided_reference(density: Density, layout: Layout, prior_draws: Floats) -> Reference | None:
-    """A t distribution around the mode nearest each guess, or None if the model has no guesses."""
-    guesses = density.guesses()
-    if not len(guesses):
-        return None
+    """Gaussians that cover the posterior near each guess, or None if the model has no guesses."""
     low, typical, high = np.quantile(prior_draws, [0.16, 0.5, 0.84], axis=0)
-    blocks = [columns for copies in layout for columns in copies]
-    modes = [_climb(density, np.where(np.isnan(each), typical, each), blocks, (high - low) / 2) for each in guesses]
-    masses = np.array([mass for mass, _, _ in modes])
-    if not np.isfinite(masses.max()):
+    blocks = [(entry, columns) for entry, copies in enumerate(layout) for columns in copies]
+    patches: dict[tuple[int, bytes], Patch] = {}
+    found = []
+    for values, steps in zip(*density.guesses, strict=True):
+        position = np.where(np.isnan(values), typical, values)
+        explorers = [_Explorer(density, columns, values, steps, (high - low) / 2) for _, columns in blocks]
+        for explorer in explorers:
+            position = explorer.settle(position)
+        keys = [(entry, values[columns].round(9).tobytes()) for entry, columns in blocks]
+        for key, explorer in zip(keys, explorers, strict=True):
+            patches[key] = patches.get(key) or explorer.cover(position)
+        height = np.add(*density(position[None]))[0]
+        found.append((height + sum(np.logaddexp.reduce(patches[key].log_masses) for key in keys), keys))
+    if not (found := [each for each in found if np.isfinite(each[0])]):
         return None
-    weights = np.maximum(np.exp((masses - masses.max()) / len(blocks)), LIGHTEST)
-    mixtures, first = [], 0
-    for copies in layout:
-        centers = np.concatenate([position[copies] for _, position, _ in modes])
-        factors = np.concatenate([each[first : first + len(copies)] for _, _, each in modes])
-        mixtures.append(Mixture.of(np.repeat(weights, len(copies)), centers, factors @ factors.mT))
-        first += len(copies)
-    return Reference(layout, mixtures)
+    shares, top = dict.fromkeys((key for _, keys in found for key in keys), 0.0), max(mass for mass, _ in found)
+    for mass, keys in found:  # blocks are drawn independently, so each takes a root of its guess's mass
+        shares |= {key: shares[key] + max(np.exp((mass - top) / len(blocks)), LIGHTEST) for key in keys}
+    return Reference(
+        layout, [_mixed([(shares[key], patches[key]) for key in shares if key[0] == i]) for i in range(len(layout))]
+    )
 
 
-def _climb(
-    density: Density, position: Floats, blocks: list[Ints], prior_sd: Floats
-) -> tuple[float, Floats, list[Floats]]:
-    """Newton's method, block by block. Returns the mode's rough log mass, its place and each block's scale factor."""
-    factors, height = [np.diag(0.01 * prior_sd[columns]) for columns in blocks], -np.inf
-    for _ in range(ROUNDS):
-        for i, columns in enumerate(blocks):
-            slope, curvature = _derivatives(density, position, columns, factors[i])
-            relative = factors[i] / prior_sd[columns, None]  # no direction is left much wider than the prior
-            values, vectors = np.linalg.eigh(curvature + relative.T @ relative / 4)
-            whitener = vectors / np.sqrt(np.clip(np.abs(values), 1 / 16, 1e4))
-            factors[i] = factors[i] @ whitener
-            tried = _shifted(position, columns, np.outer(STEPS, factors[i] @ (whitener.T @ slope)))
-            heights = np.add(*density(tried))
-            position, height = tried[heights.argmax()], heights.max()
-    return float(height + sum(np.linalg.slogdet(factor)[1] for factor in factors)), position, factors
+def _mixed(patches: list[tuple[float, Patch]]) -> Mixture:
+    """The heaviest Gaussians, and the best of every patch."""
+    within = [np.exp(patch.log_masses - np.logaddexp.reduce(patch.log_masses)) for _, patch in patches]
+    weights = np.concatenate([share * each for (share, _), each in zip(patches, within, strict=True)])
+    best = np.concatenate([each == each.max() for each in within])
+    kept = np.argsort(-weights - best * weights.max())[: max(MOST_COMPONENTS, len(patches))]
+    joined = Patch(*(np.concatenate(field)[kept] for field in zip(*(patch for _, patch in patches), strict=True)))
+    scales = joined.scales * (1 + 1e-9 * np.eye(joined.scales.shape[1]))
+    return Mixture.of(weights[kept] + 1e-12, joined.centers, scales)._replace(lenses=joined.lenses, bends=joined.bends)
 
 
-def _derivatives(density: Density, position: Floats, columns: Ints, factor: Floats) -> tuple[Floats, Floats]:
-    """The log posterior's gradient and negative Hessian in one block, along the columns of `factor`."""
-    i, j = np.triu_indices(len(columns))
-    steps = PROBE * (factor.T[i] + factor.T[j] * (i != j)[:, None])
-    heights = np.add(*density(_shifted(position, columns, np.vstack((0 * steps[:1], steps, -steps)))))
-    with np.errstate(invalid="ignore"):
-        forward, back = np.nan_to_num(np.clip(heights[1:] - heights[0], -CLIFF, CLIFF)).reshape(2, -1)
-    falls, curvature = -(forward + back) / PROBE**2, np.empty((len(columns), len(columns)))
-    own = falls[i == j]
-    curvature[i, j] = curvature[j, i] = np.where(i == j, falls, (falls - own[i] - own[j]) / 2)
-    return (forward - back)[i == j] / (2 * PROBE), curvature
+class _Explorer:
+    """Covers one block's posterior, with the other blocks held where they are."""
 
+    def __init__(self, density: Density, columns: Ints, values: Floats, steps: Floats, prior_sd: Floats) -> None:
+        self.density, self.columns, self.prior_sd = density, columns, prior_sd
+        mine = np.isin(np.arange(density.dim), columns)
+        weight = np.isin(np.arange(density.dim), [c for each in density.variables if each.simplex for c in each.columns])
+        self.movable = mine & (weight | ~np.isnan(values[mine & ~weight]).all())  # an empty object stays at its prior
+        by_variable = [np.isin(np.arange(density.dim), each.columns) & mine for each in density.variables]
+        self.steps = np.array([np.where(flags, steps, 0) for flags in by_variable if np.isfinite(steps[flags]).any()])
+        self.steps = self.steps.reshape(-1, density.dim)[:MOST_SOFT]
 
-def _shifted(position: Floats, columns: Ints, steps: Floats) -> Floats:
-    positions = np.tile(position, (len(steps), 1))
-    positions[:, columns] += steps
-    return positions
+    def settle(self, position: Floats) -> Floats:
+        """Climb in all but the soft directions. Coordinates that the likelihood ignores are left alone."""
+        nudged = position + np.diag(1e-3 * self.prior_sd)[self.movable]
+        priors, likelihoods = self.density(np.vstack((position, nudged)))
+        self.widest = 100 * self.prior_sd
+        self.widest[self.movable] /= np.where(priors[1:] == priors[0], 100, 1)  # a flat prior has no curvature
+        self.movable[self.movable] = likelihoods[1:] != likelihoods[0]
+        directions = np.linalg.svd(self.steps[:, self.movable] / self.prior_sd[self.movable])[2][len(self.steps) :]
+        factor = np.zeros((self.density.dim, len(directions)))
+        factor[self.movable] = 0.003 * self.prior_sd[self.movable, None] * directions.T
+        self.peak = climb(self.density, position, factor, self.widest)
+        return self.peak.position
+
+    def _moved(self, peak: Peak, step: Floats) -> tuple[float, Peak]:
+        start = peak.position + drift(self.density, peak, step[None])[0]
+        reached = climb(self.density, start, peak.factor, self.widest)
+        return reached.log_mass(self.prior_sd), reached
+
+    def cover(self, position: Floats) -> Patch:
+        """The lattice, grown from its heaviest nodes. Its masses are relative to the density at `position`."""
+        level = np.add(*self.density(position[None]))[0]
+        first = climb(self.density, position, self.peak.factor, self.widest)
+        top = first.log_mass(self.prior_sd)
+        for step in self.steps:
+            (forward, beside), (back, _) = self._moved(first, step), self._moved(first, -step)
+            sd = float(np.clip(np.nan_to_num(2 * top - forward - back, nan=1.0), 1 / 4, 9)) ** -0.5
+            stretches = np.linalg.svd(np.linalg.lstsq(first.factor, beside.factor)[0], compute_uv=False)
+            step *= sd * (FINE if np.abs(np.log(stretches)).max(initial=0) * sd > 0.4 else COARSE)
+        origin, units = (0,) * len(self.steps), np.eye(len(self.steps), dtype=int)
+        nodes, heap = {origin: (top, first)}, [(-top, origin)]
+        while heap and len(nodes) < MOST_NODES and -heap[0][0] > top - DEPTH:
+            _, index = heapq.heappop(heap)
+            for move in np.vstack((units, -units)):
+                if (place := tuple((index + move).tolist())) not in nodes:
+                    nodes[place] = mass, _ = self._moved(nodes[index][1], move @ self.steps)
+                    if np.isfinite(mass):
+                        top = max(top, mass)
+                        heapq.heappush(heap, (-mass, place))
+        masses, peaks = zip(*(each for each in nodes.values() if not each[0] < top - DEPTH - 2), strict=True)
+        cell = np.log(np.linalg.norm(self.steps / self.prior_sd, axis=1) / np.sqrt(2 * np.pi)).sum()
+        return Patch(np.array(masses) + cell - level, *map(np.array, zip(*map(self._shape, peaks), strict=True)))
+
+    def _shape(self, peak: Peak) -> tuple[Floats, Floats, Floats, Floats]:
+        """A node's centre, covariance, lenses and bends."""
+        drifts, k, columns = drift(self.density, peak, self.steps), len(self.steps), self.columns
+        factor = np.hstack((peak.factor, OVERLAP * drifts.T))[columns]
+        scale = factor @ factor.T + np.diag((self.prior_sd * ~self.movable)[columns] ** 2)
+        lenses, curved = np.zeros((MOST_SOFT, len(columns))), np.zeros((MOST_SOFT, MOST_SOFT, len(columns)))
+        relative = (self.steps / self.prior_sd)[:, columns]
+        lenses[:k] = relative / self.prior_sd[columns] / np.square(relative).sum(axis=1, keepdims=True)
+        curved[:k, :k] = bends(self.density, peak, drifts)[..., columns]
+        return peak.position[columns], scale, lenses, curved.reshape(-1, len(columns))

@@ -23,12 +23,18 @@ class Mixture(NamedTuple):
     """(M, d, d): the lower Cholesky factors of the scale matrices."""
     whiteners: Floats
     """(M, d, d): their inverses."""
+    lenses: Floats
+    """(M, k, d): the k coordinates s, measured from its centre, along which a component bends. Usually k is 0."""
+    bends: Floats
+    """(M, k·k, d): it is displaced by Σ sᵢ·sⱼ·bend[i·k + j]. That leaves s, and so all volumes, as they were."""
 
     @classmethod
     def of(cls, weights: Floats, centers: Floats, scales: Floats) -> "Mixture":
         """The mixture with these scale matrices (M, d, d), and weights in these proportions."""
         factors = np.linalg.cholesky(scales)
-        return cls(weights / weights.sum(), np.ascontiguousarray(centers), factors, np.linalg.inv(factors))
+        straight = np.empty((len(weights), 0, scales.shape[1]))
+        centers = np.ascontiguousarray(centers)
+        return cls(weights / weights.sum(), centers, factors, np.linalg.inv(factors), straight, straight)
 
     @property
     def scales(self) -> Floats:
@@ -37,7 +43,12 @@ class Mixture(NamedTuple):
 
 def blend(mixtures: list[Mixture], shares: list[float]) -> Mixture:
     """One mixture that draws from each of `mixtures` in the given share."""
-    parts = [mixture._replace(weights=mixture.weights * share) for mixture, share in zip(mixtures, shares, strict=True)]
+    k, parts = max(each.lenses.shape[1] for each in mixtures), []
+    for each, share in zip(mixtures, shares, strict=True):
+        if each.lenses.shape[1] < k:
+            size, dim = each.centers.shape
+            each = each._replace(lenses=np.zeros((size, k, dim)), bends=np.zeros((size, k * k, dim)))
+        parts.append(each._replace(weights=each.weights * share))
     return Mixture(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
 
@@ -48,10 +59,28 @@ def degrees_of_freedom(dim: int) -> int:
 
 
 @jit(fastmath=REORDER)
+def _bend(lenses: Floats, bends: Floats, sign: float, offsets: Floats, along: Floats) -> None:
+    """Bend offsets (d, n) from one component's centre or, with a sign of -1, straighten them."""
+    (k, dim), n = lenses.shape, offsets.shape[1]
+    along[:] = 0.0
+    for a in range(k):
+        for i in range(dim):
+            entry = lenses[a, i]
+            for p in range(n if entry else 0):
+                along[a, p] += entry * offsets[i, p]
+    for pair in range(k * k):
+        first, second = along[pair // k], along[pair % k]
+        for i in range(dim):
+            entry = sign * bends[pair, i]
+            for p in range(n if entry else 0):
+                offsets[i, p] += entry * first[p] * second[p]
+
+
+@jit(fastmath=REORDER)
 def _squared_distances(mixture: Mixture, points: Floats, out: Floats) -> None:
     """Fill `out` (M, n) with the Mahalanobis distances of points (d, n), squared."""
     dim, n = points.shape
-    offsets, whitened = np.empty((dim, n)), np.empty(n)
+    offsets, whitened, along = np.empty((dim, n)), np.empty(n), np.empty((mixture.lenses.shape[1], n))
     for m in range(len(out)):
         distances = out[m]
         distances[:] = 0.0
@@ -59,7 +88,10 @@ def _squared_distances(mixture: Mixture, points: Floats, out: Floats) -> None:
             center = mixture.centers[m, i]
             for p in range(n):
                 offsets[i, p] = points[i, p] - center
-                whitened[p] = 0.0
+        if len(along):
+            _bend(mixture.lenses[m], mixture.bends[m], -1.0, offsets, along)
+        for i in range(dim):
+            whitened[:] = 0.0
             for j in range(i + 1):
                 entry = mixture.whiteners[m, i, j]
                 for p in range(n):
@@ -146,7 +178,8 @@ def propose(
     """
     dim = len(columns)
     dof = degrees_of_freedom(dim)
-    offset, noise = np.empty(dim), np.empty(dim)
+    column, noise, along = np.empty((dim, 1)), np.empty(dim), np.empty((mixture.lenses.shape[1], 1))
+    offset = column.reshape(dim)
     for p, step in enumerate(steps):
         if step == 0:
             continue
@@ -160,6 +193,9 @@ def propose(
             distance = 0.0
             for i in range(dim):
                 offset[i] = particles[p, columns[i]] - mixture.centers[m, i]
+            if len(along):
+                _bend(mixture.lenses[m], mixture.bends[m], -1.0, column, along)
+            for i in range(dim):
                 whitened = 0.0
                 for j in range(i + 1):
                     whitened += mixture.whiteners[m, i, j] * offset[j]
@@ -167,10 +203,14 @@ def propose(
             kept, spread = math.sqrt(1 - step * step), step * math.sqrt((dof + distance) / rng.chisquare(dof + dim))
         for i in range(dim):
             noise[i] = spread * rng.standard_normal()
-            value = mixture.centers[m, i] + kept * offset[i]
+            value = kept * offset[i]
             for j in range(i + 1):
                 value += mixture.factors[m, i, j] * noise[j]
-            particles[p, columns[i]] = value
+            offset[i] = value
+        if len(along):
+            _bend(mixture.lenses[m], mixture.bends[m], 1.0, column, along)
+        for i in range(dim):
+            particles[p, columns[i]] = mixture.centers[m, i] + offset[i]
 
 
 @jit(fastmath=REORDER)

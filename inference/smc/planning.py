@@ -14,7 +14,7 @@ import numpy as np
 from gestaltzoo.displays.dots import Floats
 from gestaltzoo.inference.progress import Tick
 from gestaltzoo.inference.smc.density import Density
-from gestaltzoo.inference.smc.guided import guided_reference
+from gestaltzoo.inference.smc.guided import by_object, guided_reference
 from gestaltzoo.inference.smc.modes import reference_of_modes
 from gestaltzoo.inference.smc.pilot import Effort, run_pilot, settle
 from gestaltzoo.inference.smc.reference import Reference
@@ -34,7 +34,7 @@ def make_plan(density: Density, rng: np.random.Generator, tick: Tick) -> Plan:
     drawn = density.draw_prior(PRIOR_DRAWS, rng)
     usable = drawn[np.isfinite(density(drawn)[0])]
     structure = find_structure(density, usable[:64])
-    layout = structure.layout if structure else [np.arange(density.dim)[None]]
+    layout = structure.layout if structure else by_object(density) or [np.arange(density.dim)[None]]
     prior = Reference.fit(layout, usable, rng, most=3)
     # Only chains that start from the prior itself can do without its normalising constant.
     normalised = _is_normalised(density, prior, rng)
@@ -69,7 +69,7 @@ def _plan_from_modes(
     layout = prior.layout
     first = run_pilot(Path(density), layout, HASTY, rng, tick)
     if guide:
-        modes, positions = Reference.blend([guide, guide.widened(1.5)], [0.6, 0.4]), first.positions
+        modes, positions = guide, first.positions
     else:
         assert structure
         archive = search(density, structure, first.history, rng, tick)
@@ -77,7 +77,8 @@ def _plan_from_modes(
     around = Reference.fit(layout, positions, rng, most=6, rounds=2).widened(1.3)
     visited = Reference.fit(layout, first.history, rng, most=4)
     start = wide = Reference.blend([modes, around, visited, prior], [0.8, 0.12, 0.04, 0.04])
-    for effort in (ROUGH, ROUGH._replace(refit=False)):
+    pilot = first
+    for effort in (ROUGH, ROUGH._replace(refit=False))[0 if guide is None else 1 if structure else 2 :]:
         pilot = run_pilot(Path(density, start), layout, effort, rng, tick)
         start = Reference.blend([wide, settle(density, layout, pilot.positions, rng)], [0.5, 0.5])
     plan = run_pilot(Path(density, start), layout, FINE, rng, tick).plan

@@ -10,7 +10,7 @@ normalised density of points, however the axis bends. With t = u/reach,
     t ~ exp(-t⁴), a flat-topped taper, cut off where the arc would close on itself
     v | t ~ N(Σ wiggleₖ·Qₖ(t), σ²),    k = 3, 4, ...
 
-The Qₖ are orthonormal under the taper, so wiggleₖ is that wiggle's RMS size. With lengths in the class's unit,
+The Qₖ are those of `basis`, and wiggleₖ is about that wiggle's RMS size. With lengths in the class's unit,
 
     c ~ N(mean, spread²·I)
     φ ~ Uniform over half a turn
@@ -153,15 +153,21 @@ class Curve(ObjectClass):
         common["extra_reach"] = (fit.reach - self.least_reach) * 2 / self.length
         # Half a turn gives the same curve with u and v negated. Near the end of the heading's range, both count.
         ways = [(heading, turns)] + [(np.pi * (heading < 1), turns + 1)] * bool(min(heading, np.pi - heading) < 0.1)
-        return [
-            common
-            | {
+        slack = fit.reach / (len(points) + 3) ** 0.5 / 2
+        steps = {
+            "offset": as_pairs(np.array(fit.arc.direction)) * slack * unit / spread,
+            "extra_reach": min(slack / (fit.reach - self.least_reach), 0.8),
+            "relative_precision": (2 / (self.nu + len(points))) ** 0.5,
+        }
+        turned = [
+            {
                 "heading": FIRST_HEADING + np.clip(angle, 1e-3, np.pi - 1e-3),
                 "turn": fit.arc.curvature * (-1) ** half_turns,
                 "wiggles": fit.wiggles * (-1.0) ** (half_turns * np.arange(self.n_wiggles)),
             }
             for angle, half_turns in ways
         ]
+        return [Guess(common | each, steps) for each in turned]
 
     def _trace(self, fit: "Fit", n: int = 33) -> Floats:
         """A fitted axis as a line (n, 2), from its first point to its last."""

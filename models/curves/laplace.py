@@ -19,7 +19,7 @@ from gestaltzoo.models.jit import REORDER, jit
 
 N_PRIOR = 10  # the fields of a Prior
 MOST_STEPS = 10
-CONVERGED = 0.01  # nats that one more step would gain
+CONVERGED = 0.03  # nats that one more step would gain
 STRAIGHT = 1e-7  # the least curvature, which keeps the arc's coordinates defined
 CURVED = 0.5  # radians over one RMS radius, past which the points' circle is a start of its own
 
@@ -117,26 +117,28 @@ def _descend(points: Complexes, weights: Floats, prior: Prior, arc: Arc, work: F
     n, m = len(points), prior.wiggles
     along, wiggles, local = np.zeros(n), np.zeros(m), np.empty(n, np.complex128)
     normal, solution = np.empty((m + 4, m + 4)), np.empty(m + 4)
-    best, best_arc, best_reach = -np.inf, arc, prior.least_reach
+    best, best_arc, best_reach, step, share, gain = -np.inf, arc, prior.least_reach, (0.0, 0.0, 0.0), 1.0, 0.0
     for _ in range(MOST_STEPS):
         arc, log_jacobian = _straighten(points, arc, local, work[0], work[1])
         reach, log_along, slack = _integrate_along(work[0, :n], prior)
-        value, gain, pinned = _integrate_across(local, weights, arc.curvature, reach, prior, work, normal, solution)
+        value, ahead, pinned = _integrate_across(local, weights, arc.curvature, reach, prior, work, normal, solution)
         value += log_jacobian + log_along + _log_center(arc, prior.spread, slack, pinned)
         value -= n * _log_mass(abs(arc.curvature) * reach)
-        if not value > best:
+        if value > best:
+            best, best_arc, best_reach, gain, share = value, arc, reach, ahead, 1.0
+            step = (solution[m], solution[m + 1], solution[m + 2])
+            for i in range(n):
+                along[i] = work[0, i]
+            for k in range(m):
+                wiggles[k] = solution[k]
+        else:
+            share /= 3
+        if not gain * share**2 > CONVERGED:
             break
-        best, best_arc, best_reach = value, arc, reach
-        for i in range(n):
-            along[i] = work[0, i]
-        for k in range(m):
-            wiggles[k] = solution[k]
-        if gain < CONVERGED:
-            break
-        curvature = arc.curvature + solution[m + 2]
+        curvature = best_arc.curvature + share * step[2]
         arc = Arc(
-            arc.center + 1j * arc.direction * solution[m],
-            arc.direction * cmath.rect(1.0, solution[m + 1]),
+            best_arc.center + 1j * best_arc.direction * share * step[0],
+            best_arc.direction * cmath.rect(1.0, share * step[1]),
             math.copysign(max(abs(curvature), STRAIGHT), curvature),
         )
     return Fit(best, best_arc, best_reach, along, wiggles)

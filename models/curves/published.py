@@ -24,9 +24,9 @@ from gestaltzoo.models.curves.laplace import Prior, fit_axis, gathered
 from gestaltzoo.models.curves.ribs import with_ribs
 from gestaltzoo.models.curves.shaped import OnOutline
 from gestaltzoo.models.curves.spline import Constants, maximise, through, trace
-from gestaltzoo.models.jit import jit
+from gestaltzoo.models.jit import by_address, jit
 from gestaltzoo.models.memo import recall, remember, with_memo
-from gestaltzoo.models.scores import Moments, Scorer
+from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer
 
 RMS_RADIUS = 4.0  # of an outline, in the unit of the published constants
 
@@ -78,7 +78,7 @@ class Published(ObjectClass):
         (normals, places), origin = self._insides(points), points[0]
         tables = np.array([(points - origin) / self.unit, normals, (places - origin) / self.unit])
         own = [*(getattr(self, name) for name in Constants._fields), len(points)]
-        return Scorer(_score, tables[0], with_memo(np.concatenate((own, tables.ravel())), len(points)), True)
+        return Scorer(by_address(_score, SCORE_SIGNATURE), tables[0], with_memo(np.concatenate((own, tables.ravel())), len(points)), True)
 
     def log_marginal(self, points: Floats) -> float:
         return self.scorer(points[canonical_order(points)]).of(np.arange(len(points)))
