@@ -16,6 +16,8 @@ WIDEST = 10.0  # sds between two clusters
 THRESHOLD = 1.6  # experiment 2 was fitted to each person's; this one is 4 sd
 SEPARATIONS, DENSITIES, DIAMETERS = (1.52, 2.61, 3.7, 4.79), (0.63, 1.26, 1.89), (1.74, 2.4)  # Cohen et al. (2008)
 RATIOS = (0.8, 0.85, 0.9, 0.95, 1.0, 1.05, 1.1, 1.15, 1.2, 1.25)
+TURNS = (-90, -60, -30, 0, 30, 60, 90)
+NOISES = (0.0, 0.02, 0.04, 0.07, 0.1)
 WIDTHS, LENGTHS = (1.0, 1.75, 2.5), (1.0, 2.0, 3.5, 5.0)
 
 
@@ -65,8 +67,7 @@ def _lattice(trial: int, rng: np.random.Generator) -> Trial:
 
 
 def _six_dots(trial: int, rng: np.random.Generator) -> Trial:
-    turns = tuple(range(-90, 91, 30))
-    given = _condition(trial, turn_2=turns, turn_3=turns, turn_4=turns)
+    given = _condition(trial, turn_2=TURNS, turn_3=TURNS, turn_4=TURNS)
     return stimuli.dotted_contour([0, *given.values()]), given
 
 
@@ -83,12 +84,10 @@ def _protruding_part(trial: int, rng: np.random.Generator) -> Trial:
 
 
 def _occluded_shape(trial: int, rng: np.random.Generator) -> Trial:
-    from gestaltzoo.displays.shapes import occlude, shape
+    from gestaltzoo.displays.shapes import occluded_tube
 
-    given = _condition(trial, noise=(0.0, 0.04, 0.08, 0.12, 0.16))
-    smooth, rough = shape("tube")[0], shape("tube", given["noise"], random_seed=rng)[0]
-    near = (np.abs(smooth[:, 0]) < 2.4) & (smooth[:, 1] > 0)  # the inducers are the same at every level of noise
-    visible, _ = occlude(np.where(near[:, None], smooth, rough), (0, 2), 3)
+    given = _condition(trial, noise=NOISES)
+    visible = occluded_tube(given["noise"], rng).points
     return (visible, np.zeros(len(visible), dtype=np.int64)), given
 
 

@@ -19,6 +19,7 @@ from gestaltzoo.displays.cells import decimal_mark
 from gestaltzoo.displays.checks import InputError, one_of
 from gestaltzoo.displays.columns import DISPLAY_COLUMN, column_named
 from gestaltzoo.displays.dots import as_labels
+from gestaltzoo.displays.reading import read_workbook
 from gestaltzoo.displays.sheets import DELIMITERS, SAMPLE, Row, Sheet, split_lines
 
 TASKS = {
@@ -120,13 +121,7 @@ def _read_file(path: Path, response: str | None, sheet: str | None) -> Sheet:
         return max(headed, key=lambda i: widths[i], default=None)
 
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        import pandas as pd
-
-        frames = pd.read_excel(path, sheet_name=None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
-        book = {
-            name: [(i, [cell.strip() for cell in row]) for i, row in enumerate(frame.to_numpy().tolist(), 1)]
-            for name, frame in frames.items()
-        }
+        book = read_workbook(path)
         headed = [name for name, rows in book.items() if header(rows) is not None]
         if sheet is None and len(headed) != 1:
             raise InputError(f"{len(headed) or 'No'} sheets hold responses; name one of {list(book)} with --sheet.")

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gestaltzoo.displays.checks import InputError, number_above, one_of, whole_number
 from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.plane import as_pairs
 
 type Random = int | np.random.Generator | None
 type Stimulus = tuple[Floats, Ints]
@@ -21,10 +22,9 @@ DISC_OFFSET = 3.27  # from the ellipse's centre, along its length
 MOST_TRIES = 10_000
 
 
-def as_pairs(dots: ArrayLike, angle: float = 0.0) -> Floats:
+def _turned(dots: ArrayLike, angle: float = 0.0) -> Floats:
     """Dots held as complex numbers (N,), turned about the origin, as (N, 2)."""
-    turned = np.asarray(dots) * np.exp(1j * math.radians(number_above("angle", angle, -math.inf)))
-    return np.column_stack((turned.real, turned.imag))
+    return as_pairs(np.asarray(dots) * np.exp(1j * math.radians(number_above("angle", angle, -math.inf))))
 
 
 def at_least_zero(name: str, value: float) -> float:
@@ -65,7 +65,7 @@ def blobs(
     labels = np.repeat(np.arange(k), dots_each)
     along, across = rng.standard_normal((2, len(labels)))
     turns = np.exp(1j * rng.uniform(0, np.pi, k))
-    return as_pairs(centers[labels] + turns[labels] * (along * stretch + 1j * across / stretch)), labels
+    return _turned(centers[labels] + turns[labels] * (along * stretch + 1j * across / stretch)), labels
 
 
 def two_clusters(
@@ -126,7 +126,7 @@ def _clusters(
         else:
             raise InputError(f"{n_dots} dots of diameter {diameter:g} do not fit in clusters of sd {sigma:g}.")
         dots.append(dot)
-    return as_pairs(dots, rng.uniform(0, 360)), labels
+    return _turned(dots, rng.uniform(0, 360)), labels
 
 
 def ellipse_and_discs(
@@ -157,25 +157,25 @@ def ellipse_and_discs(
     labels = np.repeat(np.arange(len(radii)), np.maximum(np.rint(density * np.pi * radii.prod(axis=1)), 1).astype(int))
     unit = np.sqrt(rng.random(len(labels))) * np.exp(2j * np.pi * rng.random(len(labels)))
     dots = centers[labels] + unit.real * radii[labels, 0] + 1j * unit.imag * radii[labels, 1]
-    return as_pairs(dots.conj() if mirrored else dots, angle), labels
+    return _turned(dots.conj() if mirrored else dots, angle), labels
 
 
 def lattice(size: int, ratio: float, spacing: float = 1.0) -> Stimulus:
     """A `size` x `size` lattice with columns `spacing` apart, and rows `ratio` times that. Sources are rows."""
     size, ratio = whole_number("size", size, 2), number_above("ratio", ratio, 0)
     rows, columns = np.divmod(np.arange(size**2), size)
-    return as_pairs(number_above("spacing", spacing, 0) * (columns + 1j * ratio * rows)), rows
+    return _turned(number_above("spacing", spacing, 0) * (columns + 1j * ratio * rows)), rows
 
 
 def dotted_contour(turns: Sequence[float], spacing: float = 1.0) -> Stimulus:
     """Evenly spaced dots in order, whose path turns by each of `turns` at its inner dots. Four turns make six dots."""
     headings = np.radians(np.cumsum([0.0, *(number_above("A turn", turn, -math.inf) for turn in turns)]))
     dots = np.cumsum([0, *(number_above("spacing", spacing, 0) * np.exp(1j * headings))])
-    return as_pairs(dots), np.zeros(len(dots), dtype=np.int64)
+    return _turned(dots), np.zeros(len(dots), dtype=np.int64)
 
 
 def segment_pair(distance: float, angle: float, dots_each: int = 5, spacing: float = 1.0) -> Stimulus:
     """A run of dots along the x axis, and a second that starts `distance` from its end and runs on at `angle`."""
     steps = number_above("spacing", spacing, 0) * np.arange(whole_number("dots_each", dots_each))
-    second = as_pairs(number_above("distance", distance, 0) + steps, angle)
-    return np.vstack((as_pairs(steps - steps[-1]), second)), np.repeat([0, 1], dots_each)
+    second = _turned(number_above("distance", distance, 0) + steps, angle)
+    return np.vstack((_turned(steps - steps[-1]), second)), np.repeat([0, 1], dots_each)

@@ -37,7 +37,9 @@ def test_probabilities_follow_the_stated_formula():
 
     labels = groupings(6)
     weights = np.exp([sum(log_weight(np.flatnonzero(each == label)) for label in set(each)) for each in labels])
-    whole = stats.logistic.cdf(FITTED.whole - FITTED.evenness * np.log(stats.variation(links) + 0.02))
+    (i, j), nearest = minimum_spanning_tree(distances).nonzero(), np.sort(distances)[:, 1]
+    uneven = np.sqrt(np.mean(np.log(links / np.sqrt(nearest[i] * nearest[j])) ** 2)) + 0.02
+    whole = stats.logistic.cdf(FITTED.whole - FITTED.evenness * np.log(uneven))
     expected = (1 - whole) * weights / weights.sum() + whole * (labels.max(axis=1) == 0)
     found = perceive(DOTS)
     assert np.exp([found.log_probability(each) for each in labels]) == pytest.approx(expected)

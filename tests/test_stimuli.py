@@ -58,21 +58,24 @@ def test_regular_displays():
     assert stimuli.segment_pair(3, 90, 2)[0] == pytest.approx(np.array([(-1, 0), (0, 0), (0, 3), (0, 4)]))
 
 
-@pytest.mark.parametrize("name", shapes.SHAPES)
-def test_shapes_are_simple_and_show_every_piece(name):
-    points, sources = shapes.shape(name)
+@pytest.mark.parametrize("n_limbs", range(5))
+def test_shapes_are_simple_and_show_every_piece(n_limbs):
+    points, sources = shapes.with_limbs(n_limbs)
     assert shapely.LinearRing(points).is_simple
     assert shapely.LinearRing(points).is_ccw
-    assert set(sources) == set(range(len(shapes.SHAPES[name])))
+    assert set(sources) == set(range(n_limbs + 1))
 
 
-def test_part_protrudes_by_its_length_and_an_occluder_leaves_one_gap():
-    points, sources = shapes.protruding_part(1.5, 4, 2000, random_seed=0)
-    assert np.ptp(points[sources == 1], axis=0) == pytest.approx([1.5, 4], abs=0.1)
-    visible, hidden = shapes.occlude(shapes.shape("disc")[0], (4, 0), 3)
-    assert len(visible) + len(hidden) == 120
-    assert np.linalg.norm(np.diff(visible, axis=0), axis=1).max() < 0.22
-    assert np.linalg.norm(visible[0] - visible[-1]) > 3
+def test_part_protrudes_by_its_length():
+    points, sources = shapes.protruding_part(1.5, 4, random_seed=0)
+    assert np.ptp(points[sources == 1], axis=0) == pytest.approx([1.5, 4], abs=0.36)  # the step between points
+
+
+def test_noise_leaves_the_inducers_alone():
+    smooth, rough = shapes.occluded_tube(0), shapes.occluded_tube(0.1, 0)
+    assert rough.gaps == (len(rough) - 1,)
+    assert np.array_equal(smooth.points[[0, 1, 2, -3, -2, -1]], rough.points[[0, 1, 2, -3, -2, -1]])
+    assert np.linalg.norm(smooth.points - rough.points, axis=1).max() > 0.1
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -91,7 +94,7 @@ def test_simulated_displays_read_back_and_repeat(design, tmp_path):
         (lambda: stimuli.two_clusters(0, 0.001, 5), "do not fit"),
         (lambda: stimuli.two_clusters(-1, 1, 5), "negative"),
         (lambda: stimuli.three_clusters([1, 1, 3]), "triangle"),
-        (lambda: shapes.occlude(shapes.shape("tube")[0], (0, 0), 4), "2 gaps"),
+        (lambda: shapes.with_limbs(5), "at most 4"),
         (lambda: simulate("two-clusters", 2, lapse=5), "share"),
         (lambda: simulate("two-clusters", 2, "huber"), "observer of counts"),
         (lambda: simulate("two-clusters", 2).responses, "no observer"),

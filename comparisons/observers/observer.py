@@ -23,7 +23,7 @@ from gestaltzoo.models.circular import Circular
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.elliptical import Elliptical
 
-CLASSES = {"circular": Circular, "elliptical": Elliptical}
+CLASSES: dict[str, Callable[..., ObjectClass]] = {"circular": Circular, "elliptical": Elliptical}
 NAMES = {
     "count": (*CLASSES, *SPREADS),
     "grouping": (*CLASSES, "perceived", *SPREADS),

@@ -22,7 +22,7 @@ from gestaltzoo.inference.routes.group import group
 from gestaltzoo.inference.tables import Section, Table, counted, probability
 from gestaltzoo.models.elliptical import Elliptical
 
-ALPHA = 12.0
+ALPHA = 16.0
 BATCHES = 16
 SAMPLING = {"chains": BATCHES, "particles": 8, "draws": 125, "target_se": 10.0}  # the evidence itself is not needed
 SHOWN = 12
@@ -30,7 +30,7 @@ SHOWN = 12
 
 def orientation_prior(points: Floats) -> Elliptical:
     """Broad objects, so that a region filled evenly with dots stays whole. The prior for counting breaks it up."""
-    return Elliptical(nu=3, kappa=0.05, scale=2 * center_and_size(points)[1] ** 2)
+    return Elliptical(nu=3, kappa=0.015, scale=2 * center_and_size(points)[1] ** 2)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -118,7 +118,7 @@ def orient(
 ) -> Orientation:
     """The orientation of the main object, its uncertainty, and each dot's weight in it.
 
-    By default, objects are `Elliptical(nu=3, kappa=0.05, scale=2R²)`, with R the display's RMS radius. The other
+    By default, objects are `Elliptical(nu=3, kappa=0.015, scale=2R²)`, with R the display's RMS radius. The other
     arguments are those of `group`.
     """
     points = as_points(dots)

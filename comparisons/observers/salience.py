@@ -19,6 +19,7 @@ from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
+from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import pdist, squareform
 
 from gestaltzoo.comparisons.observers.axes import standardized
@@ -50,13 +51,28 @@ class Settings(NamedTuple):
 
 
 def unevenness(points: Floats) -> float:
-    """The coefficient of variation of the links in a display's minimum spanning tree, plus 0.02."""
-    links = _links(standardized(points))
-    return float(links.std() / links.mean()) + 0.02
+    """How much longer the links of a display's spanning tree are than their ends' distances to their nearest dots.
+
+    It is the RMS log of that ratio, plus 0.02. Where no link stands out as a gap, people often see one group.
+    """
+    distances, spacing = _distances(points)
+    ratios = np.log(np.maximum(_relative(distances, spacing, 1), 1))
+    ends = minimum_spanning_tree(distances + TINY * (1 + ratios / 100)).nonzero()  # the ratios only settle ties
+    return math.sqrt(np.square(ratios[ends]).sum() / max(len(points) - 1, 1)) + 0.02
 
 
-def _links(points: Floats) -> Floats:
-    return np.maximum(linkage(pdist(points), "single")[:, 2], TINY) if len(points) > 1 else np.ones(1)
+def _distances(points: Floats) -> tuple[Floats, float]:
+    """Between the dots (N, N), and the mean link of their minimum spanning tree, in RMS radii."""
+    condensed = pdist(standardized(points))
+    spacing = linkage(condensed, "single")[:, 2].mean() if len(points) > 1 else 0.0
+    return squareform(condensed), max(float(spacing), TINY)
+
+
+def _relative(distances: Floats, spacing: float, neighbors: int) -> Floats:
+    """Distances over the local spacing: the geometric mean of each end's mean distance to its nearest `neighbors`."""
+    nearest = np.sort(distances)[:, 1 : 1 + neighbors]
+    local = np.maximum(nearest.sum(axis=1) / max(nearest.shape[1], 1), spacing / 10)
+    return np.asarray(distances / np.sqrt(local[:, None] * local))
 
 
 @dataclass(frozen=True)
@@ -78,10 +94,8 @@ class Salience(ObjectClass):
 
     def scorer(self, points: Floats) -> Scorer:
         """The constants are the settings, N, two terms of the display's, and then tables: see `_terms`."""
-        n, unit = len(points), standardized(points)
-        distances, spacing = squareform(pdist(unit)), _links(unit).mean()
-        local = np.maximum(np.sort(distances)[:, 1:3].sum(axis=1) / max(min(n - 1, 2), 1), spacing / 10)
-        relative, gaussian = distances / np.sqrt(local[:, None] * local), SHAPE.scorer(unit)
+        n, (distances, spacing) = len(points), _distances(points)
+        relative, gaussian = _relative(distances, spacing, 2), SHAPE.scorer(standardized(points))
         constants = (
             self.settings[:N_TERMS], [n, math.log(n / 20), -math.log(3 * spacing)], dirichlet_process(n, 1).by_size,
             np.log(0.4 + distances / spacing).ravel(), np.log(0.5 + relative).ravel(), gaussian.constants,

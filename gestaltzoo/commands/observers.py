@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import gestaltzoo as gz
 from gestaltzoo.commands import options
-from gestaltzoo.commands.job import Job
+from gestaltzoo.commands.job import Dots, Job
 from gestaltzoo.commands.output import Output
 from gestaltzoo.commands.registry import command
 from gestaltzoo.displays.checks import InputError
@@ -29,15 +29,11 @@ Route = Annotated[str, Option(help="auto, exact, smc or bhc.")]
 class OrientationJob(Job):
     """Orientation has a prior of its own."""
 
-    kappa: Annotated[float | None, Option(help="Prior: the weight of --mean, in dots. [default: 0.05]")] = None
+    kappa: Annotated[float | None, Option(help="Prior: the weight of --mean, in dots. [default: 0.015]")] = None
     nu: Annotated[float | None, Option(help="Prior: the covariance's degrees of freedom. [default: 3]")] = None
     scale: Annotated[float | None, Option(help="Prior: the covariance's scale. [default: 2 x RMS radius squared]")] = (
         None
     )
-
-
-def _prior(job: Job) -> dict[str, Any]:
-    return {name: getattr(job, name) for name in ("mean", "kappa", "nu", "scale") if getattr(job, name) is not None}
 
 
 def _orient(dots: Any, prior: dict[str, Any], alpha: float, **keywords: Any) -> Any:
@@ -48,19 +44,16 @@ def _orient(dots: Any, prior: dict[str, Any], alpha: float, **keywords: Any) -> 
 
 
 @command
-def orient(job: OrientationJob, alpha: options.Alpha = 12.0, method: Route = "auto") -> None:
+def orient(job: OrientationJob, alpha: options.Alpha = 16.0, method: Route = "auto") -> None:
     """The main object's orientation, and each dot's weight in it."""
-    job.run(_orient, _prior(job), alpha, method=method)
+    prior = {name: getattr(job, name) for name in ("mean", "kappa", "nu", "scale") if getattr(job, name) is not None}
+    job.run(_orient, prior, alpha, method=method)
 
 
 @command
-def perceive(job: Job, method: Route = "auto") -> None:
+def perceive(job: Dots, method: Route = "auto") -> None:
     """The grouping that people are most likely to see."""
-    if given := _prior(job):
-        raise InputError(f"perceive has fitted settings of its own, and takes no --{next(iter(given))}.")
-    from gestaltzoo.comparisons.observers.perception import perceive
-
-    job.run(perceive, method=method)
+    job.run(gz.perceive, method=method)
 
 
 @command
@@ -84,11 +77,9 @@ def fit(
     decimal: options.Decimal = None,
 ) -> None:
     """Which observer explains each participant's responses."""
-    from gestaltzoo.comparisons.observers.fitting import fit
-
     output.check(displays, responses)
     dots = gz.read_many(displays, x=x, y=y, display=display, variable=variable, decimal=decimal)
-    found = fit(
+    found = gz.fit(
         dots, responses, observers, method=method, k_max=k_max, hierarchical=hierarchical, participant=participant,
         display=response_display, response=response, task=task, sheet=sheet, decimal=decimal, **output.arguments,
     )  # fmt: skip
@@ -106,20 +97,18 @@ def simulate(
     noise: Annotated[float, Option(help="The sd of the observer's error in an orientation, in degrees.")] = 3.0,
 ) -> None:
     """Make the displays of a paper's experiment, and a model's responses."""
-    from gestaltzoo.comparisons.observers.simulation import simulate
-
     output.check()
     if responses:
         if observer is None:
             raise InputError("--responses needs an --observer to give them.")
         check_writable(responses, output.out, output.report)
-    found = simulate(design, trials, observer, lapse=lapse, noise=noise, **output.arguments)
+    found = gz.simulate(design, trials, observer, lapse=lapse, noise=noise, **output.arguments)
     if responses:
         _write_csv(found.responses, responses)
     _show(output, found, design)
 
 
-def _show(output: Output, result: Any, title: str) -> None:
+def _show(output: Output, result: "gz.Fit | gz.Simulation", title: str) -> None:
     if output.out and output.out.suffix.lower() == ".csv":
         _write_csv(result.to_frame(), output.out)
         output = replace(output, out=None)
