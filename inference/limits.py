@@ -6,6 +6,8 @@ QUICK_EXACT = 20
 """Dots up to which `group` is exact by default."""
 QUICK_EXACT_COUNT = 22
 """The same for `count`, and for `evidence` with three components or more."""
+QUICK_SAMPLED_COUNT = 3_000
+"""Dots up to which they sample by default, if the class has Laplace's method to fall back on."""
 ALL_PAIRS_LIMIT = 20_000
 SAMPLING_LIMIT = 20_000
 TOGETHER_LIMIT = 20_000

@@ -15,7 +15,7 @@ type Seed = int | np.random.Generator | None
 
 FEWEST_CHAINS = 8
 LARGEST_SE = 0.5
-FAR_BEHIND = 10.0  # nats
+FAR_BEHIND = 5.0  # nats
 MOST_GROWTH = 8  # the factor by which the particles may grow to reach a target error
 
 

@@ -33,6 +33,7 @@ OPTIONS = {
 }
 FLOOR_NOTE = "BIC's floor on the covariances (1/N of the display's) binds"
 BOUND_NOTE = "BHC's evidence is a lower bound: it sums only the groupings that are consistent with the greedy tree."
+LAPLACE_NOTE = "Laplace's method sees one mode, and can be several nats low where K is more than the dots need."
 SCORE_NOTES = {
     "laplace": "Each group's score is Laplace's approximation, whose error is not in se; gz.validate measures it.",
     "published": "Each group's score is the published one, so this is no evidence: compare it with nothing else.",
@@ -71,10 +72,10 @@ def by_method(problem: Problem, method: str, ks: Sequence[int], run: Run) -> lis
             f"Method {method!r} takes at most {MOST_COMPONENTS[method]} components; group has no such limit."
         )
     if method == "smc":
-        found: list[Evidence] = []
-        for k in reversed(ks):  # too many components cost little, so the last is a fair rival for the others
-            found.append(by_smc(problem, k, run, max((each.log_evidence for each in found), default=-math.inf)))
-        return found[::-1]
+        found: dict[int, Evidence] = {}
+        for k in sorted(ks, key=lambda k: (k > 1, -k)):  # too many components cost little, so these lead early
+            found[k] = by_smc(problem, k, run, max((each.log_evidence for each in found.values()), default=-math.inf))
+        return [found[k] for k in ks]
     up_to = {"exact": _exact, "bic": _bic, "laplace": _laplace, "bhc": _bhc}[method](problem, ks[-1], run)
     return [qualified(up_to[k - 1]) for k in ks]
 
@@ -149,7 +150,10 @@ def _laplace(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
 
     with progress("Fitting mixtures", run.progressbar and problem.n * k_max**2 > 50_000):
         values = Laplace(problem).of_mixtures(k_max)
-    return [approximation(problem, k, "laplace", value) for k, value in enumerate(values, start=1)]
+    return [
+        approximation(problem, k, "laplace", value, *[LAPLACE_NOTE] * (k > 1))
+        for k, value in enumerate(values, start=1)
+    ]
 
 
 def _bhc(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
@@ -177,7 +181,11 @@ def _collapsed(problem: Problem, k: int, run: Run, rival: float) -> Evidence:
     from gestaltzoo.inference.partitions.sampler import estimate
 
     prior_of = partial(finite_mixture, k=k)
-    options: dict[str, Any] = {"draws": 60, "target_se": 0.12, "rival": rival} | run.options
+    options: dict[str, Any] = {
+        "draws": 60,
+        "target_se": min(0.1 + problem.n / 2000, 0.35),
+        "rival": rival,
+    } | run.options
     result, sample = estimate(problem.scorer, prior_of(problem.n), run.seed, run.progressbar, run.cores, **options)
 
     def trace() -> xr.DataTree:

@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of
 from gestaltzoo.displays.dots import Ints
-from gestaltzoo.inference.limits import QUICK_EXACT_COUNT
+from gestaltzoo.inference.limits import QUICK_EXACT_COUNT, QUICK_SAMPLED_COUNT
 from gestaltzoo.inference.montecarlo import Seed, as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results import Count, Evidence
 from gestaltzoo.inference.routes.components import (
     BOUND_NOTE,
     FLOOR_NOTE,
+    LAPLACE_NOTE,
     OPTIONS,
     SCORE_NOTES,
     Run,
@@ -55,7 +56,8 @@ def evidence(
     k, labels
         A number of components, which may be empty; or one label a dot.
     method
-        "exact", "smc", "bic", "laplace" or "bhc". "auto" is exact where that is feasible, and SMC otherwise.
+        "exact", "smc", "bic", "laplace" or "bhc". "auto" is exact where that is feasible, SMC up to 3,000 dots, and
+        then Laplace's method.
     options
         For "smc", those of `gz.smc`, and `collapsed=True` to sample groupings rather than the PyMC model. For "bic",
         `starts` and `floor=False`. For "bhc", `alpha` and `neighbors`.
@@ -67,8 +69,8 @@ def evidence(
         summable = (
             _summable(problem, hypothesis) if isinstance(hypothesis, int) else problem.objects.score_is != "laplace"
         )
-        method = "exact" if summable else "smc"
-        run = replace(run, options={}) if method == "exact" else run
+        method = "exact" if summable else _past_exact(problem)
+        run = run if method == "smc" else replace(run, options={})
     if labels is None or isinstance(hypothesis, int):
         return by_method(problem, method, [k or 1], run)[0]
 
@@ -81,6 +83,10 @@ def evidence(
 def _summable(problem: Problem, k: int) -> bool:
     """Whether the exact sum is quick: it takes 2^N steps for two components, and 3^N for more."""
     return problem.n <= min(problem.exact_limit, QUICK_EXACT_COUNT if k > 2 else problem.n)
+
+
+def _past_exact(problem: Problem) -> str:
+    return "laplace" if problem.n > QUICK_SAMPLED_COUNT and problem.objects.covariance else "smc"
 
 
 def _given_grouping(problem: Problem, labels: Ints, method: str, run: Run) -> Evidence:
@@ -118,8 +124,8 @@ def count(
     problem, run = Problem.of(dots, objects), Run(as_seed(random_seed), progressbar, cores, options)
     if one_of("method", method, METHODS) == "auto":
         run.check("auto", OPTIONS["smc"])
-        method = "exact" if k_max == 1 or _summable(problem, 2 if k_max == 2 else 3) else "smc"
-        run = replace(run, options={} if method == "exact" else {"collapsed": True} | options)
+        method = "exact" if k_max == 1 or _summable(problem, 2 if k_max == 2 else 3) else _past_exact(problem)
+        run = replace(run, options={"collapsed": True} | options if method == "smc" else {})
     if k_max is not None:
         return as_count(
             problem, method, by_method(problem, method, range(1, problem.components(k_max, "k_max") + 1), run)
@@ -140,10 +146,11 @@ def count(
 def as_count(problem: Problem, method: str, evidences: list[Evidence]) -> Count:
     """The evidences of K = 1, 2, ... as one result."""
     floored = [str(k) for k, each in enumerate(evidences, start=1) if each.settings.get("floor_binds")]
-    notes = [f"{FLOOR_NOTE} at K = {', '.join(floored)}."] if floored else [BOUND_NOTE] * (method == "bhc")
-    own = [(k, note) for k, each in enumerate(evidences, start=1) for note in each.notes]
-    notes += [f"At K = {k}: {note}" for k, note in own if method == "smc" and note not in SCORE_NOTES.values()]
-    notes += {note for _, note in own if note in SCORE_NOTES.values()}
+    notes = [f"{FLOOR_NOTE} at K = {', '.join(floored)}."] if floored else []
+    general, own = (BOUND_NOTE, LAPLACE_NOTE, *SCORE_NOTES.values()), dict(enumerate(evidences, start=1))
+    notes += [note for note in general if any(note in each.notes for each in evidences)]
+    if method == "smc":
+        notes += [f"At K = {k}: {note}" for k, each in own.items() for note in each.notes if note not in general]
     shared = ("random_seed", *OPTIONS[method])
     settings = {name: value for name, value in evidences[-1].settings.items() if name in shared and name != "particles"}
     return Count(evidences=tuple(evidences), method=method, notes=tuple(notes), settings=problem.settings(**settings))
