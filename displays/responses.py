@@ -127,7 +127,8 @@ def _read_file(path: Path, response: str | None, sheet: str | None) -> Sheet:
             raise InputError(f"{len(headed) or 'No'} sheets hold responses; name one of {list(book)} with --sheet.")
         rows, delimiter = book[choose(book, headed, sheet, "sheet")], ""
     else:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+        opener = gzip.open if path.suffix.lower() == ".gz" else open
+        with opener(path, "rt", encoding="utf-8-sig", errors="backslashreplace") as file:
             lines = file.read().split("\n")
         fitting = (each for each in DELIMITERS if header(split_lines(lines[:SAMPLE], each, strict=False)) is not None)
         delimiter = next(fitting, ",")
@@ -179,7 +180,8 @@ def _displays(table: Sheet, display: str | None, known: Mapping[str, int]) -> li
     single = [key for key in keys if display or key not in _matching(table, PARTICIPANT)]
     called = [key for key in single if table.names[key].lower() == "display"]
     choices = [[key] for key in called or single] + [each for each in (varying, keys) if len(each) > 1]
-    readings = [["/".join(row) for row in zip(*(table.columns[key] for key in each), strict=True)] for each in choices]
+    joined = (["/".join(row) for row in zip(*(table.columns[key] for key in each), strict=True)] for each in choices)
+    readings = [[name if name in known else _as_whole(name) for name in names] for names in joined]
     fitting = {tuple(names) for names in readings if known.keys() >= set(names)}
     if len(fitting) == 1:
         return list(fitting.pop())
@@ -191,6 +193,11 @@ def _displays(table: Sheet, display: str | None, known: Mapping[str, int]) -> li
         f"Line {table.lines[row]} answers display {best[row]!r}, which is not among the {len(known)} displays "
         f"({', '.join(map(repr, list(known)[:5]))}, ...)."
     )
+
+
+def _as_whole(name: str) -> str:
+    """A column of numbers that has a gap in it is written as 1.0, 2.0, ..."""
+    return str(int(float(name))) if re.fullmatch(r"\d{1,15}\.0+", name) else name
 
 
 def _refuse_a_row_a_dot(table: Sheet, people: list[str], shown: list[str], sizes: Mapping[str, int]) -> None:

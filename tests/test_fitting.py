@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import integrate, stats
+from scipy.special import betaln
 from typer.testing import CliRunner
 
 import gestaltzoo as gz
@@ -92,6 +93,9 @@ def test_a_guess_is_uniform_over_groupings():
 def test_guessing_participant_gets_no_clear_observer():
     made = simulate("two-clusters", 200, "circular:bic", lapse=1, random_seed=0, cores=1)
     assert not fit(made.displays, made.responses, ["circular:bic"], **QUIET).clear.any()
+    biased = fit(made.displays, made.responses.assign(count=[2] * 190 + [1] * 10), ["code1"], **QUIET)
+    assert biased.table["log_evidence_of_guessing"].item() == pytest.approx(betaln(191, 11))
+    assert not biased.clear.any()
 
 
 def test_population_model_is_the_stated_hierarchy():

@@ -52,9 +52,11 @@ def test_orient_matches_a_sum_over_all_groupings(method):
     mean_scatter, weights = np.zeros((2, 2)), np.zeros(7)
     for labels in groupings(7):
         groups = [np.flatnonzero(labels == label) for label in set(labels)]
-        main, p = max(groups, key=lambda rows: (len(rows), dots[rows].var(0).sum())), posterior.log_probability(labels)
-        mean_scatter += np.exp(p) * len(main) * np.cov(dots[main].T, ddof=0)
-        weights[main] += np.exp(p)
+        largest = [rows for rows in groups if len(rows) == max(map(len, groups))]
+        for main in largest:
+            p = np.exp(posterior.log_probability(labels)) / len(largest)
+            mean_scatter += p * len(main) * np.cov(dots[main].T, ddof=0)
+            weights[main] += p
     found = orient(dots, objects, 1.0, method=method, random_seed=0, cores=1)
     assert found.angle == pytest.approx(leading(mean_scatter), abs=4 * found.se)
     assert 0 < found.se < 1

@@ -22,7 +22,7 @@ def read(tmp_path, text, sizes=SIZES, **options):
         "\ufeffSubject; Stimulus; Angle;\r\nann;1;10,5;\r\n\r\nbo;2;-80;\r\n",
         "Orientation study, day 1\n\n,participant,trial,display,rt,orientation\n0,ann,2,1,.3,10.5\n1,bo,1,2,.4,-80\n",
         '"participant" "display" "orientation"\n"1" "ann" 1 10.5\n"2" "bo" 2 -80\n',
-        "# participant\ttrial\torientation\nann\t1\t10.5\nbo\t2\t-80",
+        "# participant\ttrial\torientation\nann\t1.0\t10.5\nbo\t2.0\t-80",
     ],
 )
 def test_ordinary_files_read_alike(tmp_path, text):

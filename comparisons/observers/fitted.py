@@ -33,6 +33,7 @@ class Fit(Result):
         By `participant` and `observer`: `log_evidence` of the responses and its Monte Carlo `se`; the posterior mean
         `lapse`, and for orientations `noise` in degrees; and `score`. That is the mean probability of the count given
         (the dissertation's proportion correct), the adjusted Rand index with the consensus, or the mean absolute error.
+        `log_evidence_of_guessing` is that of answering without looking, with any bias among the counts.
     left_out
         (observers, trials): each response's log probability given the participant's other responses.
     idata

@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
+from scipy.special import gammaln
 
 from gestaltzoo.comparisons.batches.running import display_seed
 from gestaltzoo.comparisons.observers.fitted import Fit
@@ -104,7 +105,10 @@ def fit(
         {name: (("participant", "observer"), each) for name, each in zip(names, numbers, strict=True)}
         | {
             "n_trials": ("participant", [len(rows) for rows in by_person.values()]),
-            "log_evidence_of_guessing": ("participant", [guesses[rows].sum() for rows in by_person.values()]),
+            "log_evidence_of_guessing": (
+                "participant",
+                [_blind(trials, rows, guesses, k_max) for rows in by_person.values()],
+            ),
         },
         coords={"participant": list(by_person), "observer": list(models)},
     ).drop_vars([] if trials.task == "orientation" else ["noise"])
@@ -176,6 +180,14 @@ def _log_guesses(trials: Responses, dots: Mapping[str, Floats], k_max: int) -> F
         return np.full(len(trials.values), -math.log(180))
     sizes, which = np.unique([len(dots[name]) for name in trials.displays], return_inverse=True)
     return -np.array([math.log(min(k_max, n)) if k_max else log_bell(n) for n in sizes.tolist()])[which]
+
+
+def _blind(trials: Responses, rows: list[int], guesses: Floats, k_max: int | None) -> float:
+    """The log evidence of answering without looking. Counts may be guessed with a bias, which has a flat prior."""
+    if k_max is None:
+        return float(guesses[rows].sum())
+    tallies = np.bincount([trials.values[row] for row in rows])
+    return float(gammaln(tallies + 1).sum() + gammaln(k_max) - gammaln(len(rows) + k_max))
 
 
 def _marginal(task: str, values: Floats, errors: Floats, guesses: Floats, grid: Grid) -> Marginal:

@@ -131,7 +131,8 @@ def orient(
     )
     center, size = center_and_size(points)
     unit = (points - center) / size
-    main = _main_groups(unit, found.draws)
+    rng = np.random.default_rng((found.settings["random_seed"], 2))
+    main = _main_groups(found.draws, rng)
     scatters = scatter(unit, main)
     axes = np.where(np.isnan(major_axis(scatters)), 0, scatters[:, 0, 0] - scatters[:, 1, 1] + 2j * scatters[:, 0, 1])
     angle, grouping_sd = _mean_and_sd(axes)
@@ -144,7 +145,7 @@ def orient(
         :, None
     ]
     scales = scatters + offsets[:, :, None] * offsets[:, None] + scale / size**2 * np.eye(2)
-    draws = _draw_axes(scales, objects.nu + counts, np.random.default_rng((found.settings["random_seed"], 2)))
+    draws = _draw_axes(scales, objects.nu + counts, rng)
 
     notes = []
     if math.isnan(principal_axis(points)) and not se < 7:  # the dots are symmetric, and what the draws show is chance
@@ -160,16 +161,11 @@ def orient(
     )  # fmt: skip
 
 
-def _main_groups(points: Floats, groupings: Ints) -> Floats:
-    """(draws, N): 1 for the dots of the group that has most. Of equal groups, it is the more spread out."""
+def _main_groups(groupings: Ints, rng: np.random.Generator) -> Floats:
+    """(draws, N): 1 for the dots of the group that has most. Of equal groups, each is as likely."""
     n_draws, width = len(groupings), int(groupings.max()) + 1
-    cells = (groupings + width * np.arange(n_draws)[:, None]).ravel()
-    counts, x, y, squares = (
-        np.bincount(cells, np.tile(values, n_draws), n_draws * width).reshape(n_draws, width)
-        for values in (np.ones(len(points)), *points.T, np.square(points).sum(axis=1))
-    )
-    spreads = squares - (x**2 + y**2) / np.maximum(counts, 1)  # at most N, for dots of RMS radius 1
-    main = (counts + spreads / (2 * len(points))).argmax(axis=1)
+    counts = np.bincount((groupings + width * np.arange(n_draws)[:, None]).ravel(), minlength=n_draws * width)
+    main = (counts + rng.random(len(counts))).reshape(n_draws, width).argmax(axis=1)
     return np.asarray(groupings == main[:, None], dtype=np.float64)
 
 

@@ -16,6 +16,7 @@ from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import Floats, Ints, as_labels, as_points
 from gestaltzoo.inference.grouping import CHAINS, Grouping
 from gestaltzoo.inference.montecarlo import Seed
+from gestaltzoo.inference.partitions.sample import Sample
 from gestaltzoo.inference.routes.group import group
 from gestaltzoo.inference.tables import Section
 
@@ -25,9 +26,9 @@ if TYPE_CHECKING:
 FITTED = Settings(0.29, 3.90, 1.76, 3.97, 1.62, 1.33, -2.95, 1.16)
 """What `tune_perception` gives on all the public data. The study `people-perceive` fits them again, and prints them."""
 FITTED_DOTS = (10, 40)
-MOST_DOTS = 300
+MOST_DOTS = 200
 EXACT_DOTS = 16
-SAMPLING: dict[str, Any] = {"particles": 12, "draws": 250, "target_se": 0.5}
+SAMPLING: dict[str, Any] = {"particles": 8, "draws": 250, "target_se": 10.0}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -63,7 +64,9 @@ class Percept(Grouping):
             "posterior": xr.Dataset({"n_groups": drawn.max("dot") + 1}),
             "groupings": xr.Dataset({"labels": drawn}),
         }
-        return xr.DataTree.from_dict(groups)
+        stages = {name: (("chain", "stage"), getattr(self.sample, name)) for name in Sample._fields[:4] if self.sample}
+        stats = xr.Dataset(stages, coords={"draw": drawn["draw"]})
+        return xr.DataTree.from_dict({**groups, "sample_stats": stats})
 
     def log_probability(self, labels: ArrayLike) -> float:
         divided = math.log1p(-self.whole) + self.divided.log_probability(labels)

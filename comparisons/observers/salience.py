@@ -30,6 +30,7 @@ from gestaltzoo.models.elliptical import Elliptical
 from gestaltzoo.models.elliptical import _score as elliptical_score
 from gestaltzoo.models.groupings import dirichlet_process
 from gestaltzoo.models.jit import by_address, jit
+from gestaltzoo.models.memo import recall, remember, with_memo
 from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer, moments_of
 
 SHAPE = Elliptical(mean=(0, 0), kappa=0.001, nu=2, scale=0.1)
@@ -100,10 +101,12 @@ class Salience(ObjectClass):
             self.settings[:N_TERMS], [n, math.log(n / 20), -math.log(3 * spacing)], dirichlet_process(n, 1).by_size,
             np.log(0.4 + distances / spacing).ravel(), np.log(0.5 + relative).ravel(), gaussian.constants,
         )  # fmt: skip
-        return Scorer(by_address(_score, SCORE_SIGNATURE), gaussian.points, np.concatenate(constants), True)
+        return Scorer(
+            by_address(_score, SCORE_SIGNATURE), gaussian.points, with_memo(np.concatenate(constants), n), True
+        )
 
 
-@jit(inline="always")
+@jit()
 def _terms(moments: Moments, members: Ints, constants: Floats) -> tuple[float, float, float, float, float, float]:
     """What each setting multiplies. The tree is Prim's; `rest` holds the dots that it has yet to reach."""
     n = int(constants[N_TERMS])
@@ -135,10 +138,13 @@ def _shorter(constants: Floats, far: int, relative: int, a: int, b: int) -> bool
 
 @jit()
 def _score(moments: Moments, members: Ints, constants: Floats) -> float:
+    known = recall(members, constants)
+    if not math.isnan(known):
+        return known
     total = -constants[N_TERMS + 3 + len(members)]  # the Dirichlet process's Γ(n), which the engines put back
     for i, term in enumerate(_terms(moments, members, constants)):
         total += constants[i] * term
-    return float(total)
+    return remember(members, constants, total)
 
 
 @jit()
