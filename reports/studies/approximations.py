@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from matplotlib.colors import LogNorm, Normalize
+from matplotlib.colors import Normalize
 from matplotlib.figure import FigureBase
 
 from gestaltzoo.comparisons.pool import in_parallel
@@ -20,13 +20,14 @@ from gestaltzoo.inference.tables import Table
 from gestaltzoo.inference.tree import ALPHA, Tree
 from gestaltzoo.models.circular import Circular
 from gestaltzoo.models.elliptical import Elliptical
-from gestaltzoo.reports.panels import Panel
+from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.study import Claim, Setup, Study
 
 SHAPES = {"circular": (Circular(), 1.0), "elliptical": (Elliptical(), 3.0)}  # the class, and the clusters' aspect ratio
 ROUTES = {"bic": "BIC", "laplace": "Laplace", "bhc": "greedy tree"}
 ALPHAS = (0.1, ALPHA, 2.0)
 LIGHT: dict[str, Any] = {"chains": 8, "particles": 12, "draws": 1, "target_se": 0.3}
+ROUGH = LIGHT | {"particles": 6, "target_se": 1.0}  # for shares, whose median over a cell is all that is shown
 
 
 def _measure(seed: int, cell: tuple[int, tuple[Any, ...]]) -> dict[str, Any]:
@@ -38,7 +39,7 @@ def _measure(seed: int, cell: tuple[int, tuple[Any, ...]]) -> dict[str, Any]:
     counts = {reference.method: reference}
     counts |= {method: count(dots, objects, 3, method=method, **quiet) for method in ROUTES}
     checks = {check.method: check for check in count_checks(shape, counts)}
-    totals = [group(dots, objects, alpha, **quiet, **LIGHT).log_evidence for alpha in ALPHAS]
+    totals = [group(dots, objects, alpha, **quiet, **ROUGH).log_evidence for alpha in ALPHAS]
     bounds = [
         [group(dots, objects, alpha, method="bhc", neighbors=each).log_evidence for alpha in ALPHAS]
         for each in ("delaunay", "all")
@@ -74,15 +75,19 @@ def _grid(setup: Setup) -> xr.Dataset:
 def _costs(setup: Setup) -> xr.Dataset:
     """Pairs scored and CPU time on scattered dots, as in the dissertation's Fig. 5.1."""
     sizes, rng = [10, 30, 100] if setup.quick else [10, 30, 100, 300, 1000, 3000], np.random.default_rng(setup.seed)
-    found = np.empty((2, len(sizes), 2, 5))
+    found = np.empty((3, len(sizes), 2, 5))
     for (i, n), repeat in itertools.product(enumerate(sizes), range(5)):
         problem = Problem.of(rng.random((n, 2)), None)
+        edges = np.unique(np.sort(problem.objects.neighbors(problem.points[problem.order])), axis=0)
+        found[2, i, :, repeat] = len(edges), n * (n - 1) / 2
         for j, neighbors in enumerate(("delaunay", "all")):
             start = time.process_time()
             tree = Tree.build(problem.points, problem.objects, ALPHA, neighbors)
-            found[:, i, j, repeat] = tree.pairs_scored, time.process_time() - start
-    pairs, seconds = ((("dots", "neighbors"), each) for each in np.median(found, axis=-1))
-    return xr.Dataset({"pairs": pairs, "seconds": seconds}, {"dots": sizes, "neighbors": ["delaunay", "all"]})
+            found[:2, i, j, repeat] = tree.pairs_scored, time.process_time() - start
+    pairs, seconds, first = ((("dots", "neighbors"), each) for each in np.median(found, axis=-1))
+    return xr.Dataset(
+        {"pairs": pairs, "seconds": seconds, "first": first}, {"dots": sizes, "neighbors": ["delaunay", "all"]}
+    )
 
 
 def _maps(values: xr.DataArray, titles: list[str], label: str, figure: FigureBase, **colors: Any) -> None:
@@ -106,10 +111,14 @@ def _neighbours(lost: xr.DataArray, costs: xr.Dataset, figure: FigureBase) -> No
         axes.yaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_major_formatter("{x:g}")
     left.legend()
-    right.boxplot([each.to_numpy().ravel() for each in lost.transpose("dots", ...)], whis=(5, 95), showfliers=False)
-    right.set(
-        xlabel="dots in two clusters", ylabel="bound lost to neighbours (nats)", xticklabels=lost["dots"].to_numpy()
-    )
+    for sign, name in ((1, "lower"), (-1, "higher")):
+        changed = 100 * (sign * lost > 0.01).mean(("shape", "separation", "display"))
+        right.bar(
+            np.arange(len(changed)) - 0.2 * sign, changed, 0.4, label=f"bound is {name}", color=COLORS[2 + (sign < 0)]
+        )
+    right.set_xticks(range(lost.sizes["dots"]), lost["dots"].to_numpy())
+    right.set(xlabel="dots in two clusters", ylabel="% of displays, by Delaunay")
+    right.legend()
 
 
 def run(setup: Setup) -> Study:
@@ -117,27 +126,32 @@ def run(setup: Setup) -> Study:
     changes, shares = 100 * grid["changes"].mean("display"), grid["share"].median("display")
     rates, worst = changes.mean(("shape", "dots", "separation")), changes.max(("shape", "dots", "separation"))
     usual, lost = grid["share"].sel(alpha=ALPHA), grid["lost"].sel(alpha=ALPHA)
-    apart, close = (usual.sel(separation=part).median().item() for part in (slice(8, None), slice(None, 4)))
-    growth = np.log(costs["pairs"][-1] / costs["pairs"][-3]) / np.log(costs["dots"][-1] / costs["dots"][-3])
+    apart = usual.sel(separation=slice(8, None)).median().item()
+    first, whole = (
+        np.log(costs[name][-1] / costs[name][-3]) / np.log(costs["dots"][-1] / costs["dots"][-3])
+        for name in ("first", "pairs")
+    )
     by_route = [
         (shape, name, f"{own['changes'].mean():.0%}", f"{own['shift'].mean():.2f}", f"{own['nats'].median():.2f}")
         for shape, (route, name) in itertools.product(SHAPES, ROUTES.items())
         for own in [grid.sel(shape=shape, route=route)]
     ]
-    wrong = (f"on {rates[i]:.0f}% by {name} ({worst[i]:.0f}% at worst)" for i, name in enumerate(ROUTES.values()))
+    wrong = (f"{name} {rates[i]:.0f}% ({worst[i]:.0f}%)" for i, name in enumerate(ROUTES.values()))
     return Study(
         title="Where the fast routes can be trusted",
         summary=(
-            f"Over {usual.size:,} displays of two clusters, the most probable K differs from the reference's "
-            f"{', '.join(wrong)}. At alpha = {ALPHA} the tree holds a median {apart:.0%} of the posterior when the "
-            f"clusters are 8 sd or more apart, and {close:.0%} when they are within 4."
+            f"Over {usual.size:,} displays of two clusters, this is how often each route picks another K than the "
+            f"reference, with the worst cell in brackets: {', '.join(wrong)}. At alpha = {ALPHA} the tree holds a median "
+            f"{apart:.0%} of the posterior when the clusters are 8 sd or more apart, but {shares.sel(alpha=ALPHA).min():.0%} "
+            "in the worst cell."
         ),
         claims=[
             Claim(
-                "Keeping to Delaunay neighbours makes the pairs grow linearly, not quadratically (Fig. 5.1).",
-                f"Over the whole tree, pairs grow as N^{growth[0]:.2f} against N^{growth[1]:.2f}. The bound loses a "
-                f"mean {lost.mean():.2f} nats, and over 1 nat on {(lost > 1).mean():.1%} of the displays.",
-                bool(growth[0] < 1.5 < growth[1]),
+                "Keeping to Delaunay neighbours makes the first round's pairs grow linearly (Fig. 5.1).",
+                f"They grow as N^{first[0]:.2f}, against N^{first[1]:.2f} for all pairs. Over the whole tree they grow as "
+                f"N^{whole[0]:.2f}, since a large group has many neighbours. The bound falls by at most "
+                f"{lost.max():.2f} nats.",
+                bool(first[0] < 1.2),
             )
         ],
         panels=[
@@ -149,7 +163,7 @@ def run(setup: Setup) -> Study:
                     list(ROUTES.values()),
                     "% of displays with another K",
                     cmap="Reds",
-                    norm=Normalize(0, 100),
+                    norm=Normalize(0, 50),
                 ),
                 4.2,
             ),
@@ -161,12 +175,12 @@ def run(setup: Setup) -> Study:
                     [f"alpha = {a:g}" for a in ALPHAS],
                     "share in the tree",
                     cmap="viridis",
-                    norm=LogNorm(1e-3, 1, clip=True),
+                    norm=Normalize(0, 1),
                 ),
                 4.2,
             ),
             Panel(
-                "What keeping to Delaunay neighbours saves, and what it costs (quartiles, and 5% to 95%).",
+                "What keeping to Delaunay neighbours saves, and how often it moves the bound by over 0.01 nats.",
                 partial(_neighbours, lost, costs),
                 2.8,
             ),
@@ -178,7 +192,7 @@ def run(setup: Setup) -> Study:
             f"Each cell has {grid.sizes['display']} displays of two equal Gaussian clusters: round ones explained by "
             "`Circular()`, or ones of aspect ratio 3 at random angles explained by `Elliptical()`. Priors are the "
             "defaults, and K runs from 1 to 3. The reference is the exact sum up to 16 dots, and SMC over groupings "
-            "(standard error about 0.3 nats or less) for 32 and 64.",
+            "for 32 and 64, with a standard error of about 0.3 nats for K and at most about 1 for the shares.",
             "A choice within 0.1 nats plus two standard errors of the reference's counts as a tie, as in `validate`. "
             "The shift is the total variation distance. BIC has no prior, so its distance from the evidence depends on "
             "the prior: these maps are for the default one.",
