@@ -24,13 +24,15 @@ def test_agreement_is_the_adjusted_rand_index():
 def test_probabilities_follow_the_stated_formula():
     unit = (DOTS - DOTS.mean(axis=0)) / np.sqrt(DOTS.var(axis=0).sum())
     distances = cdist(unit, unit)
-    links, local = minimum_spanning_tree(distances).data, np.sort(distances)[:, 1:3].mean(axis=1)
+    links, ranks = minimum_spanning_tree(distances).data, distances.argsort().argsort()
+    local = np.sort(distances)[:, 1:4].mean(axis=1)
 
     def log_weight(rows):
         i, j = np.array(rows)[np.array(minimum_spanning_tree(distances[np.ix_(rows, rows)]).nonzero())]
         return (
             FITTED.shape * gz.Elliptical((0, 0), 0.001, 2, 0.1).log_marginal(unit[rows])
             - FITTED.proximity * np.log(0.4 + distances[i, j] / links.mean()).sum()
+            - FITTED.contrast * np.log(1 + (ranks[i, j] + ranks[j, i]) / 2).sum()
             - FITTED.contrast * np.log(0.5 + distances[i, j] / np.sqrt(local[i] * local[j])).sum()
             - FITTED.cost - FITTED.crowding * np.log(6 / 20) + FITTED.clumping * np.log(3 * links.mean())
         )  # fmt: skip

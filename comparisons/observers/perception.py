@@ -23,7 +23,7 @@ from gestaltzoo.inference.tables import Section
 if TYPE_CHECKING:
     import xarray as xr
 
-FITTED = Settings(0.29, 3.90, 1.76, 3.97, 1.62, 1.33, -2.95, 1.16)
+FITTED = Settings(0.25, 3.38, 1.24, 4.73, 1.52, 1.31, -2.95, 1.16)
 """What `tune_perception` gives on all the public data. The study `people-perceive` fits them again, and prints them."""
 FITTED_DOTS = (10, 40)
 MOST_DOTS = 200

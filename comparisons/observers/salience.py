@@ -5,12 +5,13 @@ of near dots and cut at gaps. So a group's log weight adds to the elliptical sco
 minimum spanning tree. With lengths in units of the display's RMS radius:
 
     log w = shape·log p(dots | Elliptical)
-            - proximity·Σ log(0.4 + link/spacing) - contrast·Σ log(0.5 + link/local spacing)
+            - proximity·Σ log(0.4 + link/spacing) - contrast·Σ log((1 + rank)·(0.5 + link/local spacing))
             - cost - crowding·log(N/20) - clumping·log(1/(3·spacing))
 
-`spacing` is the mean link of the whole display's tree. A dot's local spacing is its mean distance to its two nearest
-neighbours, and a link's is the geometric mean of its ends'. A grouping's probability is proportional to the product
-of its groups' weights. This describes people; it is no density of dots, and has no PyMC model.
+`spacing` is the mean link of the whole display's tree. If one end of a link is the other's third nearest dot, and that
+is its nearest, the link's rank is (3 + 1)/2. A dot's local spacing is its mean distance to its three nearest, and a
+link's is the geometric mean of its ends'. A grouping's probability is proportional to the product of its groups'
+weights. This describes people; it is no density of dots, and has no PyMC model.
 """
 
 import math
@@ -57,7 +58,7 @@ def unevenness(points: Floats) -> float:
     It is the RMS log of that ratio, plus 0.02. Where no link stands out as a gap, people often see one group.
     """
     distances, spacing = _distances(points)
-    ratios = np.log(np.maximum(_relative(distances, spacing, 1), 1))
+    ratios = np.log(np.maximum(_over_local(distances, spacing, 1), 1))
     ends = minimum_spanning_tree(distances + TINY * (1 + ratios / 100)).nonzero()  # the ratios only settle ties
     return math.sqrt(np.square(ratios[ends]).sum() / max(len(points) - 1, 1)) + 0.02
 
@@ -69,11 +70,18 @@ def _distances(points: Floats) -> tuple[Floats, float]:
     return squareform(condensed), max(float(spacing), TINY)
 
 
-def _relative(distances: Floats, spacing: float, neighbors: int) -> Floats:
-    """Distances over the local spacing: the geometric mean of each end's mean distance to its nearest `neighbors`."""
+def _over_local(distances: Floats, spacing: float, neighbors: int) -> Floats:
+    """Distances over the geometric mean of each end's mean distance to its nearest `neighbors`."""
     nearest = np.sort(distances)[:, 1 : 1 + neighbors]
     local = np.maximum(nearest.sum(axis=1) / max(nearest.shape[1], 1), spacing / 10)
     return np.asarray(distances / np.sqrt(local[:, None] * local))
+
+
+def _contrasts(distances: Floats, spacing: float) -> Floats:
+    """(N, N): how long each possible link is for its neighbourhood."""
+    nearer = np.array([np.searchsorted(np.sort(row), row - TINY / 100) for row in distances])
+    ranks = np.maximum(nearer + nearer.T, 2) / 2
+    return np.asarray(np.log((1 + ranks) * (0.5 + _over_local(distances, spacing, 3))))
 
 
 @dataclass(frozen=True)
@@ -96,10 +104,10 @@ class Salience(ObjectClass):
     def scorer(self, points: Floats) -> Scorer:
         """The constants are the settings, N, two terms of the display's, and then tables: see `_terms`."""
         n, (distances, spacing) = len(points), _distances(points)
-        relative, gaussian = _relative(distances, spacing, 2), SHAPE.scorer(standardized(points))
+        gaussian = SHAPE.scorer(standardized(points))
         constants = (
             self.settings[:N_TERMS], [n, math.log(n / 20), -math.log(3 * spacing)], dirichlet_process(n, 1).by_size,
-            np.log(0.4 + distances / spacing).ravel(), np.log(0.5 + relative).ravel(), gaussian.constants,
+            np.log(0.4 + distances / spacing).ravel(), _contrasts(distances, spacing).ravel(), gaussian.constants,
         )  # fmt: skip
         return Scorer(
             by_address(_score, SCORE_SIGNATURE), gaussian.points, with_memo(np.concatenate(constants), n), True
@@ -111,29 +119,29 @@ def _terms(moments: Moments, members: Ints, constants: Floats) -> tuple[float, f
     """What each setting multiplies. The tree is Prim's; `rest` holds the dots that it has yet to reach."""
     n = int(constants[N_TERMS])
     far = N_TERMS + 4 + n
-    relative, gaussian = far + n * n, far + 2 * n * n
+    contrasts, gaussian = far + n * n, far + 2 * n * n
     rest, nearest = members.copy(), np.full(len(members), -1)
     proximity = contrast = 0.0
     for left in range(len(members) - 1, 0, -1):
         newest, best = rest[left], 0
         for i in range(left):
             link = newest * n + rest[i]
-            if nearest[i] < 0 or _shorter(constants, far, relative, link, nearest[i]):
+            if nearest[i] < 0 or _shorter(constants, far, contrasts, link, nearest[i]):
                 nearest[i] = link
-            if _shorter(constants, far, relative, nearest[i], nearest[best]):
+            if _shorter(constants, far, contrasts, nearest[i], nearest[best]):
                 best = i
         proximity += constants[far + nearest[best]]
-        contrast += constants[relative + nearest[best]]
+        contrast += constants[contrasts + nearest[best]]
         rest[best], rest[left - 1], nearest[best] = rest[left - 1], rest[best], nearest[left - 1]
     shape = elliptical_score(moments, members, constants[gaussian:])
     return shape, -proximity, -contrast, -1.0, -constants[N_TERMS + 1], -constants[N_TERMS + 2]
 
 
 @jit(inline="always")
-def _shorter(constants: Floats, far: int, relative: int, a: int, b: int) -> bool:
-    """Links of one length, as in a lattice, are ranked by contrast, so that the order of the dots never matters."""
+def _shorter(constants: Floats, far: int, contrasts: int, a: int, b: int) -> bool:
+    """Links of one length, as in a lattice, are ordered by contrast, so that the order of the dots never matters."""
     gap = constants[far + a] - constants[far + b]
-    return bool(gap < -1e-9 or (gap < 1e-9 and constants[relative + a] < constants[relative + b]))
+    return bool(gap < -1e-9 or (gap < 1e-9 and constants[contrasts + a] < constants[contrasts + b]))
 
 
 @jit()

@@ -163,7 +163,7 @@ def run(setup: Setup) -> Study:
         ],
         method=[
             f"The {len(judged)} displays are dealt into {FOLDS} folds, and `tune_perception` fits all eight settings "
-            "on the other folds. The model's terms and fixed constants were picked from some thirty candidates with "
+            "on the other folds. The model's terms and fixed constants were picked from some forty candidates with "
             "all these displays in view, so the figures may still be a little high for new ones. k-means, HDBSCAN and "
             "the mixture are scikit-learn's, and are left out where it is not installed. HDBSCAN's noise points count "
             "as groups of one.",
