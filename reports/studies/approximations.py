@@ -141,15 +141,15 @@ def run(setup: Setup) -> Study:
         title="Where the fast routes can be trusted",
         summary=(
             f"Over {usual.size:,} displays of two clusters, this is how often each route picks another K than the "
-            f"reference, with the worst cell in brackets: {', '.join(wrong)}. At alpha = {ALPHA} the tree holds a median "
-            f"{apart:.0%} of the posterior when the clusters are 8 sd or more apart, but {shares.sel(alpha=ALPHA).min():.0%} "
-            "in the worst cell."
+            f"reference, with the worst cell in brackets: {', '.join(wrong)}. At alpha = {ALPHA} the tree holds a "
+            f"median {apart:.0%} of the posterior when the clusters are 8 sd or more apart, but "
+            f"{shares.sel(alpha=ALPHA).min():.0%} in the worst cell."
         ),
         claims=[
             Claim(
                 "Keeping to Delaunay neighbours makes the first round's pairs grow linearly (Fig. 5.1).",
-                f"They grow as N^{first[0]:.2f}, against N^{first[1]:.2f} for all pairs. Over the whole tree they grow as "
-                f"N^{whole[0]:.2f}, since a large group has many neighbours. The bound falls by at most "
+                f"They grow as N^{first[0]:.2f}, against N^{first[1]:.2f} for all pairs. Over the whole tree they grow "
+                f"as N^{whole[0]:.2f}, since a large group has many neighbours. The bound falls by at most "
                 f"{lost.max():.2f} nats.",
                 bool(first[0] < 1.2),
             )
