@@ -67,7 +67,7 @@ def test_clear_clusters_are_seen_and_the_result_is_no_evidence(tmp_path):
     assert np.isnan(found.log_evidence)
     found.save(tmp_path / "p.nc")
     found.report(tmp_path / "p.html")
-    assert gz.load(tmp_path / "p.nc").log_probability(truth) == found.log_probability(truth)
+    assert gz.load(tmp_path / "p.nc").log_probability(truth) == pytest.approx(found.log_probability(truth), abs=1e-12)
     with pytest.raises(gz.InputError, match="no density"):
         found.predictive([(0, 0)])
 

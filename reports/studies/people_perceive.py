@@ -167,6 +167,8 @@ def run(setup: Setup) -> Study:
             "all these displays in view, so the figures may still be a little high for new ones. k-means, HDBSCAN and "
             "the mixture are scikit-learn's, and are left out where it is not installed. HDBSCAN's noise points count "
             "as groups of one.",
+            "Near ties in the consensus move our figures by about 0.005 from seed to seed. CODE is among the peers "
+            "because it is the dissertation's baseline.",
             CREDIT,
         ],
     )
