@@ -23,24 +23,31 @@ CANDIDATES = 480  # points of the outline whose Delaunay circles a point chooses
 class Rule(NamedTuple):
     """The first three are what a circle loses, against the log of its radius."""
 
-    distance: float = 5.0
+    distance: float = 4.5
     """For each radius by which it misses the point."""
     obliqueness: float = 0.6
     """Times 1 - cos of its angle from the point's normal."""
     intrusion: float = 90.0
     """For each unit by which the outline cuts into the cone from the point to the circle."""
-    pooling: float = 0.3
+    pooling: float = 0.26
     """The length of outline over which circles are pooled."""
-    concavity: float = 20.0
+    concavity: float = 16.0
     """How many such lengths a concave turn of one radian counts as."""
+    smoothing: float = 1.0
+    """A noisy outline is first smoothed, by a Gaussian whose squared width is this times the noise's sd."""
 
 
-def inscribed_circles(shape: Outline, rule: Rule = Rule()) -> Floats:  # noqa: B008
+RULE = Rule()
+
+
+def inscribed_circles(shape: Outline, rule: Rule = RULE) -> Floats:
     """(N, 3): the centre's x and y and the log radius of each point's circle."""
     center, size = center_and_size(shape.points)
     ring, rows = shape.closed()
     ring = (ring - complex(*center)) / size
-    normals, noise = outward_normals(ring), roughness(ring, rows)
+    noise, step = roughness(ring, rows), shape.step / size
+    ring, noise = _smoothed(ring, math.sqrt(rule.smoothing * noise) / step, noise)
+    normals = outward_normals(ring)
     centers, radii = maximal_circles(ring)
     chosen = np.array([_choose(ring, i, normals[i], centers, radii, noise, rule) for i in range(len(ring))])
     weights = _pooling(ring, normals, noise, rule)[rows]
@@ -52,6 +59,13 @@ def roughness(ring: Complexes, rows: Ints) -> float:
     """The sd of independent noise on some rows of a ring, from fourth differences, which a smooth line hardly has."""
     fourth = np.diff(np.concatenate((ring[-2:], ring, ring[:2])), 4)
     return float(np.median(np.abs((fourth * outward_normals(ring).conj()).real[rows])) / (0.6745 * math.sqrt(70)))
+
+
+def _smoothed(ring: Complexes, width: float, noise: float) -> tuple[Complexes, float]:
+    """A ring blurred over about `width` points, with no shrinking (Tukey's twicing), and the noise that is left."""
+    kept = np.exp(-2 * (width * np.sin(np.pi * np.fft.fftfreq(len(ring)))) ** 2)
+    kept *= 2 - kept
+    return np.fft.ifft(np.fft.fft(ring) * kept), noise * math.sqrt(np.mean(kept**2))
 
 
 def maximal_circles(ring: Complexes) -> tuple[Complexes, Floats]:
@@ -83,7 +97,7 @@ def _choose(
     cos, seen = np.sqrt(1 - sin**2), (ring - ring[row]) * (distances / towards)[hopeful, None]
     in_cone = seen.real * cos + np.abs(seen.imag) * sin < distances[hopeful, None] * cos
     depths = np.max(seen.real * sin - np.abs(seen.imag) * cos, axis=1, where=in_cone, initial=0)
-    return int(hopeful[np.argmax(merit[hopeful] - rule.intrusion * np.maximum(depths - 1.5 * noise, 0))])
+    return int(hopeful[np.argmax(merit[hopeful] - rule.intrusion * np.maximum(depths - noise, 0))])
 
 
 def _pooling(ring: Complexes, normals: Complexes, noise: float, rule: Rule) -> Floats:
@@ -91,7 +105,8 @@ def _pooling(ring: Complexes, normals: Complexes, noise: float, rule: Rule) -> F
     smooth = (np.roll(ring, 1) + 2 * ring + np.roll(ring, -1)) / 4
     edges, step = np.roll(smooth, -1) - smooth, np.abs(np.roll(ring, -1) - ring).mean()
     sense = np.sign((edges * normals.conj()).imag.sum())
-    concave = np.maximum(-sense * np.angle(edges * np.roll(edges, 1).conj()) - 0.4 * step - 0.5 * noise / step, 0)
+    # Gentle curves, and turns that noise could make, do not count.
+    concave = np.maximum(-sense * np.angle(edges * np.roll(edges, 1).conj()) - 0.3 * step - 0.5 * noise / step, 0)
     costs = step / rule.pooling + rule.concavity * concave
     places = np.cumsum(costs) - costs / 2
     apart = np.abs(places[:, None] - places)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.circles import roughness
-from gestaltzoo.displays.dots import Floats
+from gestaltzoo.displays.dots import Floats, Ints, as_points, renumber
 from gestaltzoo.displays.outlines import Outline
 from gestaltzoo.displays.plane import Complexes, arc_lengths, as_complex, as_pairs, evenly, outward_normals
 from gestaltzoo.inference.parts import Parts, parts
@@ -26,8 +26,8 @@ from gestaltzoo.models.curves.ribs import DOF, Envelope
 
 N_NODES = 49
 SINES = np.arange(1, 13)
-STRAY = 0.15  # the sd of the first sine, for the bridge's length. The kth has 1/k² of it.
-KINK = 0.15  # radians: the sd of the turn at an inducer, where the outline has no noise
+STRAY = 0.3  # the sd of the first sine, for the bridge's length. The kth has 1/k² of it.
+KINK = 0.4  # radians: the sd of the turn at an inducer, where the outline has no noise
 STARTS = (0.0, -1.0, 1.0)  # the first sine, in sds
 UNEXPLAINED = 0.05  # the chance that a hidden point belongs to none of the parts in view
 
@@ -47,9 +47,20 @@ class Stretch(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Completion(Result):
-    """The parts of an occluded outline, and each hidden stretch."""
+    """An occluded outline, completed.
+
+    Attributes
+    ----------
+    parts
+        The parts of the visible points alone.
+    labels, envelopes
+        Each visible point's part, and those parts, after joining the ones that are one part when the hidden stretches
+        are bridged. A part that the occluder cuts in two is then whole, and predicts no end behind it.
+    """
 
     parts: Parts
+    labels: Ints
+    envelopes: tuple[Envelope, ...]
     stretches: tuple[Stretch, ...]
 
     @property
@@ -72,7 +83,11 @@ class Completion(Result):
 
     def field(self, where: ArrayLike) -> Floats:
         """The density (...) of one more point of the outline at `where` (..., 2), given the most probable parts."""
-        return self.parts.predictive(where, self.parts.labels)
+        places = np.asarray(where)
+        flat = as_points(places.reshape(math.prod(places.shape[:-1]), *places.shape[-1:]))
+        fields = [each.log_density(flat) for each in self.envelopes] + [self.parts.objects.log_field(flat[:0], flat)]
+        seats = np.append(np.bincount(self.labels), self.parts.alpha.typical)
+        return np.asarray(seats / seats.sum() @ np.exp(fields)).reshape(places.shape[:-1])
 
     def sections(self) -> list[Section]:
         rows = [
@@ -82,7 +97,7 @@ class Completion(Result):
             )))
             for i, each in enumerate(self.stretches)
         ]  # fmt: skip
-        title = f"The most probable hidden contour, given {counted(len(self.parts.skeleton), 'part')} in view."
+        title = f"The most probable hidden contour, given {counted(len(self.envelopes), 'part')} in view."
         return [Table(title, ("stretch", "length", "middle x", "middle y", "largest sd", "from local guess"), rows)]
 
     def _summary(self) -> dict[str, Any]:
@@ -104,26 +119,34 @@ def complete(
     if objects is not None and not isinstance(objects, Part):
         raise InputError(f"Completion needs a density of points, so objects must be gz.Part(), not {objects!r}.")
     found = parts(shape, objects, alpha, spatial_scale=spatial_scale, progressbar=progressbar)
+    ring, rows = shape.closed()
+    bridged = parts(Outline(as_pairs(ring)), objects, alpha, spatial_scale=spatial_scale, progressbar=progressbar)
     assert isinstance(found.objects, Part)
-    sizes = np.bincount(found.labels)
-    envelopes = [found.objects.envelope(found.points[found.labels == label]) for label in range(len(sizes))]
-    stretches = tuple(_Gap(shape, gap, envelopes, sizes / sizes.sum()).most_probable() for gap in shape.gaps)
-    return Completion(parts=found, stretches=stretches, settings=found.settings)
+    joined = [np.bincount(bridged.labels[rows][found.labels == label]).argmax() for label in np.unique(found.labels)]
+    labels = renumber(np.array(joined)[found.labels])
+    envelopes = tuple(found.objects.envelope(found.points[labels == label]) for label in np.unique(labels))
+    stretches = tuple(
+        _Gap(shape, gap, envelopes, np.bincount(labels) / len(rows)).most_probable() for gap in shape.gaps
+    )
+    return Completion(parts=found, labels=labels, envelopes=envelopes, stretches=stretches, settings=found.settings)
 
 
 class _Gap:
     """The posterior over one hidden stretch's sines."""
 
-    def __init__(self, shape: Outline, gap: int, envelopes: list[Envelope], shares: Floats) -> None:
+    def __init__(self, shape: Outline, gap: int, envelopes: tuple[Envelope, ...], shares: Floats) -> None:
         (ring, rows), self.envelopes, self.shares = shape.closed(), envelopes, shares
         self.bridge, self.noise = evenly(shape.bridge(gap), N_NODES), roughness(ring, rows)
         tangents = np.exp(1j * np.angle(np.gradient(self.bridge)))
         self.normals: Complexes = 1j * tangents * np.sign((outward_normals(ring)[rows[gap]] / tangents[0]).imag)
         length = max(arc_lengths(self.bridge)[-1], 1e-6 * shape.step)
-        self.first_sd, self.points_a_node = STRAY * length, length / shape.step / N_NODES
+        # Hidden points whose errors would run together, as the visible ones' do, count as fewer. They all share
+        # whatever doubt there is about the envelope itself.
+        self.count = length / shape.step * float(shares @ [each.independence for each in envelopes])
+        self.sds = np.sqrt([each.sd**2 + self.count * each.doubt(as_pairs(self.bridge)) for each in envelopes])
         self.basis = np.sin(np.pi * np.outer(np.linspace(0, 1, N_NODES), SINES))
         kinks = np.pi * SINES * np.array([[1.0], [-1.0]]) ** SINES / length / math.hypot(KINK, self.noise / shape.step)
-        self.prior = np.diag((SINES**2 / self.first_sd) ** 2) + kinks.T @ kinks
+        self.prior = np.diag((SINES**2 / (STRAY * length)) ** 2) + kinks.T @ kinks
         self.log_floor = math.log(UNEXPLAINED / (len(ring) * shape.step * 2 * np.std(ring)))
 
     def _linearised(self, sines: Floats) -> tuple[float, Floats, Floats]:
@@ -132,14 +155,12 @@ class _Gap:
         errors, ribs = map(np.array, zip(*(each.errors(contour) for each in self.envelopes), strict=True))
         facing = np.cos(np.angle(ribs / self.normals))
         terms = np.log(self.shares)[:, None] + [
-            each.log_density_of(error) for each, error in zip(self.envelopes, errors, strict=True)
+            each.log_density_of(error, sd) for each, error, sd in zip(self.envelopes, errors, self.sds, strict=True)
         ]
         terms[facing <= 0] = -np.inf  # a part's far side, or its end inside another part, is no outline here
         totals = np.logaddexp(np.logaddexp.reduce(terms), self.log_floor)
-        # Hidden points whose errors would run together, as the visible ones' do, count as fewer.
-        count = self.points_a_node * float(self.shares @ [each.independence for each in self.envelopes])
-        sds = np.array([[each.sd] for each in self.envelopes])
-        weights = count * np.exp(terms - totals) * (DOF + 1) / (DOF * sds**2 + errors**2)
+        count = self.count / N_NODES
+        weights = count * np.exp(terms - totals) * (DOF + 1) / (DOF * self.sds**2 + errors**2)
         precision = self.prior + self.basis.T * (weights * facing**2).sum(axis=0) @ self.basis
         gradient = -self.prior @ sines - self.basis.T @ (weights * facing * errors).sum(axis=0)
         return float(count * totals.sum() - sines @ self.prior @ sines / 2), precision, gradient

@@ -29,9 +29,15 @@ class Parts(Grouping):
 
     @property
     def complexity(self) -> float:
-        """The shape's description length in nats (Eq. 3.10), with lengths in the class's unit, so whatever its size."""
-        unit = self.objects.unit if isinstance(self.objects, Part) else None
-        return self.description_length - 2 * self.problem.n * math.log(unit or 1)
+        """The shape's description length (Eq. 3.10), in nats, at a precision that follows the shape.
+
+        `description_length` is that of a density, so it falls as a shape shrinks or its parts grow thin. Here each
+        circle's centre is given to one step of the outline along the axis, and to one radius across it.
+        """
+        if not isinstance(self.objects, Part):
+            return self.description_length
+        cells = self.objects.observed(self.points)[:, 2] + math.log(self.objects.whole.step)
+        return float(self.description_length - cells.sum())
 
     def level(self, k: int) -> Ints:
         """(N,): the level of the hierarchy that has `k` parts."""

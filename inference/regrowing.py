@@ -8,23 +8,28 @@ more probable: moving a dot, merging two groups, or carving out a new group that
 import heapq
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import product
 
 import numpy as np
 
 from gestaltzoo.displays.dots import Floats, Ints, canonical_order, renumber
 from gestaltzoo.inference.tree import ALPHA, Tree
 from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.groupings import dirichlet_process
+from gestaltzoo.models.groupings import dirichlet_process, finite_mixture
 
 type Group = frozenset[int]
 type Change = tuple[list[Group], list[Group]]
 """Some groups, and those that would replace them."""
 
+MOST_DOTS = 400  # past which the search is left out
 SEEDS = 3  # neighbours of each dot with which it starts a group
 SETTLED = 6  # dots: a seed that lies in a grown group this large is not grown again
+LONGEST = 40  # dots to which a group is grown; moves and merges take it further
+START = 2.0  # nats that each of a growing group's third and fourth dots may lose
 RESCORED = 3  # of a growing group's earlier candidates, at each step
 NEAR_MISSES = 6
 HOPELESS = 15.0  # nats: a carving that loses more is no near miss
+NEAR_TIE = 3.0  # nats
 GAIN = 1e-6  # nats that a change must bring
 
 
@@ -33,7 +38,7 @@ def regrown_tree(points: Floats, objects: ObjectClass, alpha: float, neighbors: 
     from gestaltzoo.inference.bhc import merge_in_blocks
 
     order, greedy = canonical_order(points), Tree.build(points, objects, alpha, neighbors)
-    if not objects.growing:
+    if not objects.growing or len(points) > MOST_DOTS:
         return greedy
     search = _Search(points[order], objects, alpha)
     start = renumber(greedy.labels[order])
@@ -50,11 +55,19 @@ def regrown_tree(points: Floats, objects: ObjectClass, alpha: float, neighbors: 
 
 
 def likely_groupings(points: Floats, objects: ObjectClass, k: int) -> list[Ints]:
-    """Probable groupings of at most `k` groups: the top of the regrown tree, as it is and as the search leaves it."""
+    """Probable groupings of at most `k` groups: the top of the tree, what the search makes of it, and near ties."""
+    from gestaltzoo.inference.partitions.summaries import log_joints
+
     order, tree = canonical_order(points), regrown_tree(points, objects, ALPHA)
-    search, slices = _Search(points[order], objects, ALPHA), [tree.slice(j) for j in range(1, k + 1)]
-    improved = [search.improve(each[order], j)[np.argsort(order)] for j, each in enumerate(slices, start=1)]
-    return list(np.unique([renumber(each) for each in (*slices, *improved)], axis=0))
+    search, slices = _Search(points[order], objects, ALPHA), [tree.slice(j)[order] for j in range(1, k + 1)]
+    found = slices + [search.improve(each, j) for j, each in enumerate(slices, start=1)]
+    prior, moved = finite_mixture(len(points), k), []
+    best = found[int(log_joints(search.scorer, prior, np.array(found)).argmax())]
+    for dot, label in product(range(len(points)), range(min(int(best.max()) + 2, k))):
+        moved.append(renumber(np.where(np.arange(len(points)) == dot, label, best)))
+    joints = log_joints(search.scorer, prior, near := np.unique(moved, axis=0))
+    found += [near[i] for i in np.argsort(-joints)[:NEAR_MISSES] if joints[i] > joints.max() - NEAR_TIE]
+    return list(np.unique([renumber(each[np.argsort(order)]) for each in found], axis=0))
 
 
 def _spanning_edges(points: Floats) -> Ints:
@@ -99,14 +112,15 @@ class _Search:
     def _grow(self, a: int, b: int) -> list[int]:
         """From two dots, add the likeliest neighbour for as long as it is likelier in the group than alone."""
         path, group, fresh, gains = [a, b], frozenset((a, b)), self.near[a] + self.near[b], dict[int, float]()
-        while True:
+        while len(path) < LONGEST:
             stale = heapq.nlargest(RESCORED, gains, key=gains.__getitem__)
             tried = sorted({*fresh, *stale} - group)
             for dot in tried:
                 gains[dot] = self.weight(group | {dot}) - self.weight(group) - self.weight(frozenset((dot,)))
-            if not tried or gains.pop(best := max(tried, key=gains.__getitem__)) < -2.0 * (len(path) < 4):
-                return path
+            if not tried or gains.pop(best := max(tried, key=gains.__getitem__)) < -START * (len(path) < 4):
+                break
             path, group, fresh = [*path, best], group | {best}, self.near[best]
+        return path
 
     def improve(self, labels: Ints, most: int | None = None) -> Ints:
         """Climb from a grouping (N,) until no change helps, with at most `most` groups."""
@@ -135,7 +149,7 @@ class _Search:
     def _near_misses(self) -> list[Change]:
         """The carvings that come closest to helping, of groups that hardly overlap each other or the present ones."""
         changes = [each for path in self.paths for each in self._carvings(path) if len(each[1][0]) >= SETTLED]
-        chosen, taken = [], list(set(self.owners))
+        chosen, taken = list[Change](), list(set(self.owners))
         for old, new in sorted(changes, key=lambda change: -self._gain(*change)):
             if len(chosen) == NEAR_MISSES or self._gain(old, new) < -HOPELESS:
                 break

@@ -24,7 +24,7 @@ from gestaltzoo.models.jit import by_address, jit
 from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer
 
 SEMI_AXIS = math.sqrt(2 * math.sqrt(math.pi))  # in sds
-MARGIN, WIDEST_MARGIN = 17.0, 0.4  # in RMS radii, the first over N: doubt about where a flat field ends falls as 1/N
+MARGIN, WIDEST_MARGIN = 15.0, 0.4  # in RMS radii, the first over N: doubt about where a flat field ends falls as 1/N
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +104,9 @@ class Clutter(ObjectClass):
         z = as_complex(points - mean) * np.exp(-1j * self.angle)
         fourth = ((z.real / a) ** 2 + (z.imag / b) ** 2) ** 2
         constants = np.array([self.nu, math.log(2 / (math.pi**1.5 * a * b * math.sqrt(self.nu))), math.lgamma(self.nu)])
-        return Scorer(by_address(_score, SCORE_SIGNATURE), np.column_stack((fourth, np.zeros(len(points)))), constants, False)
+        return Scorer(
+            by_address(_score, SCORE_SIGNATURE), np.column_stack((fourth, np.zeros(len(points)))), constants, False
+        )
 
 
 @jit()

@@ -118,7 +118,12 @@ def contour_evidence(points, contour, near, rng, draws=400_000):
     unit, orders = contour.unit, np.arange(3, 3 + contour.n_wiggles)
     z, nu, n = (points - contour.mean) @ [1, 1j] / unit, contour.nu, len(points)
     near = np.column_stack(
-        ((near[:, :2] - contour.mean) / unit, near[:, 2], near[:, 3] * unit, np.log(near[:, 4] / unit - contour.least_reach))
+        (
+            (near[:, :2] - contour.mean) / unit,
+            near[:, 2],
+            near[:, 3] * unit,
+            np.log(near[:, 4] / unit - contour.least_reach),
+        )
     )
     proposal = stats.multivariate_t(near.mean(axis=0), np.cov(near.T), df=3)
     drawn = proposal.rvs(draws, random_state=rng)

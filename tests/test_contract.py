@@ -10,8 +10,8 @@ from scipy import stats
 import gestaltzoo as gz
 
 BLOBS, LABELS = gz.blobs(2, 4, 5, aspect=2, random_seed=0)
-ELL = np.array([[0, 3], [0.05, 2], [-0.04, 1], [0.02, 0], [1.1, -0.6], [2, -0.55], [3, -0.63], [4.05, -0.6]])
-TEE = gz.silhouette("tee")
+ELL = np.array([[0, 3], [0.05, 2], [-0.04, 1], [0.02, 0], [3.1, -2.6], [4, -2.55], [5, -2.63], [6.05, -2.6]])
+LEAF = gz.silhouette("leaf")
 LAPLACE_ERROR = 1.0  # nats
 
 
@@ -29,13 +29,13 @@ def kind(request):
 def dots(kind):
     """Two groups of four, such as the class could have made."""
     if kind.explains != "dots":
-        return TEE.points[gz.parts(TEE).labels.argsort(kind="stable")[[5, 15, 25, 35, 85, 95, 105, 115]]]
+        return LEAF.points[LEAF.points[:, 0].argsort()[[10, 20, 30, 40, 90, 97, 104, 111]]]
     return BLOBS if kind.score_is == "exact" else ELL
 
 
 @pytest.fixture
 def objects(kind, dots):
-    return kind.given(TEE).resolve(dots)
+    return kind.given(LEAF).resolve(dots)
 
 
 def test_resolving_twice_changes_nothing(objects, dots):

@@ -91,7 +91,9 @@ class _Explorer:
     def __init__(self, density: Density, columns: Ints, values: Floats, steps: Floats, prior_sd: Floats) -> None:
         self.density, self.columns, self.prior_sd = density, columns, prior_sd
         mine = np.isin(np.arange(density.dim), columns)
-        weight = np.isin(np.arange(density.dim), [c for each in density.variables if each.simplex for c in each.columns])
+        weight = np.isin(
+            np.arange(density.dim), [c for each in density.variables if each.simplex for c in each.columns]
+        )
         self.movable = mine & (weight | ~np.isnan(values[mine & ~weight]).all())  # an empty object stays at its prior
         by_variable = [np.isin(np.arange(density.dim), each.columns) & mine for each in density.variables]
         self.steps = np.array([np.where(flags, steps, 0) for flags in by_variable if np.isfinite(steps[flags]).any()])

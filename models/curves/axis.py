@@ -137,7 +137,7 @@ class Curve(ObjectClass):
         return self.scorer(points[canonical_order(points)]).of(np.arange(len(points)))
 
     def _constants(self) -> Floats:
-        """The fields of `laplace.Prior`."""
+        """The fields of `integrals.Prior`."""
         _, spread, unit = self._placement()
         shape = (self.least_reach, self.length, self.bend, self.bend_length, self.wiggle, self.smoothness)
         return np.array([spread / unit, *shape, self.noise, self.nu, self.n_wiggles])

@@ -45,8 +45,8 @@ class Contour(Curve):
     length: float = 1.3
     bend: float = 1.6
     wiggle: float = 0.27
-    noise: float = 0.075
-    nu: float = 5.0
+    noise: float = 0.08
+    nu: float = 8.0
 
     cost = 20.0
     least_reach = 2.2

@@ -14,29 +14,15 @@ import numpy as np
 
 from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.displays.plane import Complexes
-from gestaltzoo.models.curves.basis import RECURRENCE, TAPER_AREA, WIGGLE_FLOOR
-from gestaltzoo.models.jit import REORDER, jit
+from gestaltzoo.models.curves.integrals import Prior, integrate_across, integrate_along, log_mass
+from gestaltzoo.models.jit import jit
 
 N_PRIOR = 10  # the fields of a Prior
 MOST_STEPS = 10
 CONVERGED = 0.03  # nats that one more step would gain
 STRAIGHT = 1e-7  # the least curvature, which keeps the arc's coordinates defined
 CURVED = 0.5  # radians over one RMS radius, past which the points' circle is a start of its own
-
-
-class Prior(NamedTuple):
-    """The numbers of `axis.Curve` that the score reads, with lengths in its unit."""
-
-    spread: float
-    least_reach: float
-    length: float
-    bend: float
-    bend_length: float
-    wiggle: float
-    smoothness: float
-    noise: float
-    nu: float
-    wiggles: int
+ROUND = 0.6  # the elongation below which the minor axis is one too
 
 
 class Arc(NamedTuple):
@@ -80,20 +66,20 @@ def gathered(members: Ints, table: Floats, width: int) -> tuple[Complexes, Float
 @jit()
 def fit_axis(points: Complexes, weights: Floats, prior: Prior) -> Fit:
     """Fit points (n,), each of whose noise is σ/weight. The origin is where midpoints are expected."""
-    line, circle, radius = _starts(points)
+    line, circle, radius, elongation = _starts(points)
     work = np.empty((2 * prior.wiggles + 10, max(len(points), prior.wiggles + 4)))
-    curved = abs(circle.curvature) * radius > CURVED
-    best = _descend(points, weights, prior, circle if curved else line, work)
-    if curved:
-        other = _descend(points, weights, prior, line, work)
-        if not best.log_evidence > other.log_evidence:
-            return other
+    best = _descend(points, weights, prior, line, work)
+    for i in range(2):
+        if abs(circle.curvature) * radius > CURVED if i == 0 else elongation < ROUND:
+            start = circle if i == 0 else Arc(line.center, 1j * line.direction, STRAIGHT)
+            other = _descend(points, weights, prior, start, work)
+            best = other if other.log_evidence > best.log_evidence else best
     return best
 
 
 @jit()
-def _starts(points: Complexes) -> tuple[Arc, Arc, float]:
-    """The principal axis, the algebraic circle (Kåsa 1976) and the RMS radius."""
+def _starts(points: Complexes) -> tuple[Arc, Arc, float, float]:
+    """The principal axis, the algebraic circle (Kåsa 1976), the RMS radius, and the elongation from 0 to 1."""
     mean, square, power, skew = 0j, 0j, 0.0, 0j
     for point in points:
         mean += point / len(points)
@@ -104,11 +90,11 @@ def _starts(points: Complexes) -> tuple[Arc, Arc, float]:
     line = Arc(mean, cmath.sqrt(square / abs(square)) if abs(square) > 0 else 1 + 0j, STRAIGHT)
     determinant, radius = power**2 - abs(square) ** 2, math.sqrt(power / len(points))
     if len(points) < 3 or determinant <= 1e-9 * power**2:
-        return line, line, radius
+        return line, line, radius, 1.0
     focus = (power * skew - square * skew.conjugate()) / determinant
     size = math.sqrt(abs(focus) ** 2 + radius**2)
     inward = focus / abs(focus) if abs(focus) > 0 else 1j
-    return line, Arc(mean + focus - size * inward, -1j * inward, 1 / size), radius
+    return line, Arc(mean + focus - size * inward, -1j * inward, 1 / size), radius, abs(square) / power
 
 
 @jit()
@@ -120,10 +106,10 @@ def _descend(points: Complexes, weights: Floats, prior: Prior, arc: Arc, work: F
     best, best_arc, best_reach, step, share, gain = -np.inf, arc, prior.least_reach, (0.0, 0.0, 0.0), 1.0, 0.0
     for _ in range(MOST_STEPS):
         arc, log_jacobian = _straighten(points, arc, local, work[0], work[1])
-        reach, log_along, slack = _integrate_along(work[0, :n], prior)
-        value, ahead, pinned = _integrate_across(local, weights, arc.curvature, reach, prior, work, normal, solution)
+        reach, log_along, slack = integrate_along(work[0, :n], prior)
+        value, ahead, pinned = integrate_across(local, weights, arc.curvature, reach, prior, work, normal, solution)
         value += log_jacobian + log_along + _log_center(arc, prior.spread, slack, pinned)
-        value -= n * _log_mass(abs(arc.curvature) * reach)
+        value -= n * log_mass(abs(arc.curvature) * reach)
         if value > best:
             best, best_arc, best_reach, gain, share = value, arc, reach, ahead, 1.0
             step = (solution[m], solution[m + 1], solution[m + 2])
@@ -167,140 +153,9 @@ def _straighten(points: Complexes, arc: Arc, local: Complexes, u: Floats, v: Flo
     return Arc(arc.center + arc.direction * moved, arc.direction * turn, k), log_jacobian
 
 
-@jit(_nrt=False)
-def _integrate_along(u: Floats, prior: Prior) -> tuple[float, float, float]:
-    """Integrate the taper over the midpoint and the reach.
-
-    Returns the reach's posterior mean, the log integral, and roughly the midpoint's posterior variance.
-    """
-    n, m2, m4, least, rate = len(u), 0.0, 0.0, prior.least_reach, 2 / prior.length
-    for value in u:
-        m2, m4 = m2 + value**2, m4 + value**4
-    excess, bend = max(math.sqrt(math.sqrt(4 * m4 / n)) - least, prior.length / n), 1.0
-    for _ in range(5):  # Newton's method on the log of the reach's excess over `least`
-        share, pull = excess / (least + excess), 4 * m4 / (least + excess) ** 4
-        slope = 2 - rate * excess + share * (pull - n + 1)
-        bend = rate * excess + 4 * share**2 * pull + share * (1 - share) * max(n - 1 - pull, 0.0)
-        step = min(max(slope / bend, -1.0), 1.0)
-        excess *= (2 + step) / (2 - step)
-    step = 1.1 / math.sqrt(bend)
-    ratio, peak = math.exp(step), least + excess
-    top, node = -rate * excess - m4 / peak**4, excess * math.exp(-4 * step)
-    total = mean = slack = 0.0
-    for _ in range(9):
-        reach = least + node
-        # ∫exp(-(n·s⁴ + 6·m2·s²)/reach⁴)ds is a Bessel function. This matches both its limits, and is within 0.5%.
-        x = 6 * TAPER_AREA**2 * m2 / (math.pi * math.sqrt(n) * reach**2)
-        width = reach / math.sqrt(math.sqrt(n * (1 + 1.29 * x / (1 + 0.4 * x) + x * x)))
-        term = node**2 * width * math.exp(-rate * node - m4 / reach**4 - top - n * math.log(reach / peak))
-        total, mean, slack, node = total + term, mean + term * reach, slack + term * width**2, node * ratio
-    log_integral = top + math.log(total * step * rate**2 * TAPER_AREA) - n * math.log(TAPER_AREA * peak)
-    return mean / total, log_integral, 0.34 * slack / total
-
-
 @jit(inline="always")
 def _log_center(arc: Arc, spread: float, slack: float, pinned: float) -> float:
     """The midpoint's log prior, averaged over its variance `slack` along an arc whose heading is `pinned` or not."""
     along, across = spread**2 + slack * (1 + pinned) / 2, spread**2 + slack * (1 - pinned) / 2
     z = arc.center * arc.direction.conjugate()
     return -(z.real**2 / along + z.imag**2 / across + math.log(4 * math.pi**2 * along * across)) / 2
-
-
-@jit(_nrt=False)
-def _log_mass(turn: float) -> float:
-    """The log of the taper's mass within half a circle either way, when one reach turns by this angle."""
-    if turn < 1.6:
-        return 0.0
-    x, term, total = (math.pi / turn) ** 4, 1.0, 1.0
-    for k in range(1, 60):
-        term *= x / (0.25 + k)
-        total += term
-    return math.log(total * 2 / TAPER_AREA * math.pi / turn) - x
-
-
-@jit(_nrt=False, fastmath=REORDER)
-def _integrate_across(
-    local: Complexes, weights: Floats, curvature: float, reach: float, prior: Prior, work: Floats, normal: Floats,
-    solution: Floats,
-) -> tuple[float, float, float]:  # fmt: skip
-    """Integrate over the wiggles, the noise and the arc.
-
-    Returns the log integral, what one more step would gain, and how far the points pin the heading, from 0 to 1.
-    `solution` receives the wiggles at this arc, then the step in its offset, heading and curvature.
-    """
-    n, m = len(local), prior.wiggles
-    u, v, rows, slopes = work[0], work[1], work[2 : m + 6], work[m + 6 :]
-    _fill_polynomials(u, weights, reach, n, m, rows, slopes)
-    for i in range(n):
-        rows[m + 3, i] = v[i] * weights[i]
-    volume = 1.0
-    for k in range(m):
-        size = reach * prior.wiggle / prior.noise / ((k + 3) * (1 + ((k + 3) * prior.smoothness / reach) ** 2))
-        precision = 1 / (size**2 + WIGGLE_FLOOR**2)
-        _factor_row(rows, n, normal, k, k, precision, 0.0)
-        volume *= precision / normal[k, k] ** 2
-    _factor_row(rows, n, normal, m + 3, m, 0.0, 0.0)
-    _back_substitute(normal, m + 3, 0, m, solution)
-
-    for i in range(n):
-        z, slope = local[i], 0.0
-        for k in range(m):
-            slope += solution[k] * slopes[k, i]
-        stretch = complex(1 - curvature * z.imag, -curvature * z.real)
-        stretch *= 1 / max(stretch.real**2 + stretch.imag**2, 1e-15)
-        across = complex(1, -slope) * weights[i]  # a change dw alters the residual by Im(across·dw)
-        rows[m, i], rows[m + 1, i] = (across * stretch).real, (across * stretch * z).real
-        rows[m + 2, i] = (across * (complex(u[i], v[i]) - z * stretch)).imag / curvature
-    heading = 2 * prior.noise**2 / math.pi  # a Gaussian as high as the uniform prior, for when the points leave it free
-    stiffness = (prior.noise * (reach + prior.bend_length) / prior.bend) ** 2
-    _factor_row(rows, n, normal, m, m, 0.0, 0.0)
-    _factor_row(rows, n, normal, m + 1, m + 1, heading, 0.0)
-    _factor_row(rows, n, normal, m + 2, m + 2, stiffness, 0.0)
-    _factor_row(rows, n, normal, m + 3, m + 3, stiffness * curvature**2, -stiffness * curvature)
-    _back_substitute(normal, m + 3, m, m + 3, solution)
-
-    pinned = 1 - heading / normal[m + 1, m + 1] ** 2
-    gained = normal[m + 3, m] ** 2 + normal[m + 3, m + 1] ** 2 + normal[m + 3, m + 2] ** 2
-    scatter, count = prior.nu + (normal[m + 3, m + 3] ** 2 + gained) / prior.noise**2, prior.nu + n - 1 - pinned
-    volume *= heading * stiffness / (normal[m, m] * normal[m + 1, m + 1] * normal[m + 2, m + 2]) ** 2
-    log_integral = math.lgamma(count / 2) - math.lgamma(prior.nu / 2) - count / 2 * math.log(scatter / 2)
-    log_integral += (prior.nu * math.log(prior.nu / 2) - (n - 1) * math.log(2 * math.pi * prior.noise**2)) / 2
-    return log_integral + math.log(volume) / 2, count / 2 * gained / prior.noise**2 / scatter, pinned
-
-
-@jit(inline="always")
-def _fill_polynomials(u: Floats, weights: Floats, reach: float, n: int, m: int, rows: Floats, slopes: Floats) -> None:
-    """weight·Q(u/reach) and dQ/du for Q₃, Q₄, ... at each point."""
-    for i in range(n):
-        t, before, value, slope_before, slope = u[i] / reach, 0.0, 1.0, 0.0, 0.0
-        for k in range(m + 2):
-            low, high = RECURRENCE[k], 1 / RECURRENCE[k + 1]
-            slope_before, slope = slope, (value + t * slope - low * slope_before) * high
-            before, value = value, (t * value - low * before) * high
-            if k >= 2:
-                rows[k - 2, i], slopes[k - 2, i] = value * weights[i], slope / reach
-
-
-@jit(_nrt=False, fastmath=REORDER)
-def _factor_row(rows: Floats, n: int, factor: Floats, row: int, until: int, ridge: float, last: float) -> None:
-    """The first `until` entries of one row of the Cholesky factor of rows·rowsᵀ, and then its diagonal.
-
-    `ridge` is added to the product's diagonal, and `last` to the entry before it.
-    """
-    for column in range(until + 1):
-        other = row if column == until else column
-        total = ridge if column == until else last if column == until - 1 else 0.0
-        for i in range(n):
-            total += rows[row, i] * rows[other, i]
-        for k in range(column):
-            total -= factor[row, k] * factor[other, k]
-        factor[row, other] = math.sqrt(max(total, ridge, 1e-30)) if column == until else total / factor[other, other]
-
-
-@jit(inline="always")
-def _back_substitute(factor: Floats, target: int, start: int, stop: int, solution: Floats) -> None:
-    for k in range(stop - 1, start - 1, -1):
-        total = factor[target, k]
-        for j in range(k + 1, stop):
-            total -= factor[j, k] * solution[j]
-        solution[k] = total / factor[k, k]

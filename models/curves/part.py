@@ -49,18 +49,18 @@ class Part(OnOutline, Curve):
         The expected sd of the log radius within a part, and that guess's degrees of freedom.
     """
 
-    length: float = 0.5
-    bend: float = 0.45
-    wiggle: float = 0.1
-    noise: float = 0.27
-    nu: float = 15.0
-    width: float = 0.22
-    width_noise: float = 0.3
-    width_nu: float = 25.0
+    length: float = 0.6
+    bend: float = 0.65
+    wiggle: float = 0.14
+    noise: float = 0.15
+    nu: float = 8.0
+    width: float = 0.17
+    width_noise: float = 0.27
+    width_nu: float = 45.0
 
     cost = 10.0
     explains = "inscribed circles"
-    least_reach = 0.15
+    least_reach = 0.28
     bend_length = 0.27
     smoothness = 0.0
     n_wiggles = 2

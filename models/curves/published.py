@@ -20,7 +20,8 @@ from gestaltzoo.displays.dots import Floats, Ints, canonical_order, center_and_s
 from gestaltzoo.displays.neighbors import spacing
 from gestaltzoo.displays.plane import Complexes, as_pairs, outward_normals
 from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.curves.laplace import Prior, fit_axis, gathered
+from gestaltzoo.models.curves.integrals import Prior
+from gestaltzoo.models.curves.laplace import fit_axis, gathered
 from gestaltzoo.models.curves.ribs import with_ribs
 from gestaltzoo.models.curves.shaped import OnOutline
 from gestaltzoo.models.curves.spline import Constants, maximise, through, trace
@@ -78,7 +79,12 @@ class Published(ObjectClass):
         (normals, places), origin = self._insides(points), points[0]
         tables = np.array([(points - origin) / self.unit, normals, (places - origin) / self.unit])
         own = [*(getattr(self, name) for name in Constants._fields), len(points)]
-        return Scorer(by_address(_score, SCORE_SIGNATURE), tables[0], with_memo(np.concatenate((own, tables.ravel())), len(points)), True)
+        return Scorer(
+            by_address(_score, SCORE_SIGNATURE),
+            tables[0],
+            with_memo(np.concatenate((own, tables.ravel())), len(points)),
+            True,
+        )
 
     def log_marginal(self, points: Floats) -> float:
         return self.scorer(points[canonical_order(points)]).of(np.arange(len(points)))

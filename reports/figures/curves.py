@@ -1,9 +1,11 @@
 """The figures of a shape's parts, a completion and named hypotheses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import FigureBase
 
 from gestaltzoo.comparisons.named import Hypotheses
@@ -36,9 +38,13 @@ def tidy(axes: Axes, points: Floats) -> None:
 
 def draw_outline_field(axes: Axes, found: Parts, labels: Ints, around: Floats, title: str = "") -> None:
     """The log density of one more point of an outline, down to 7 nats below its peak, framed `around` some points."""
+    _draw_density(axes, lambda grid: found.predictive(grid, labels), around, title)
+
+
+def _draw_density(axes: Axes, density: Callable[[Floats], Floats], around: Floats, title: str) -> None:
     x, y = frame(around, 0.3)
     grid = np.stack(np.meshgrid(*np.linspace((x[0], y[0]), (x[1], y[1]), 260).T), axis=-1)
-    field = np.log(found.predictive(grid, labels))
+    field = np.log(density(grid))
     axes.imshow(field, "Blues", vmin=field.max() - 7, origin="lower", extent=(*x, *y), interpolation="antialiased")
     axes.set(title=title, xlim=x, ylim=y)
     axes.set_axis_off()
@@ -71,7 +77,7 @@ def _parts(result: Parts) -> Iterator[Panel]:
         labels = result.level(1)
         for k in range(1, n_levels + 1):
             labels = _matched(result.level(k), labels) if k > 1 else labels
-            title = f"{counted(k, 'part')}, p = {probability(result.tree.slice_probabilities[k - 1])}"
+            title = f"{counted(k, 'part')}: {probability(result.tree.slice_probabilities[k - 1])}"
             draw_parts(figure.add_subplot(-(-n_levels // 4), 4, k), result, labels, title, ribs=False)
 
     yield Panel("The most probable parts, each an axis with its ribs, and how much each stands out.", skeleton)
@@ -83,8 +89,12 @@ def _parts(result: Parts) -> Iterator[Panel]:
 def _completion(result: Completion) -> Iterator[Panel]:
     def draw(figure: FigureBase) -> None:
         (left, middle, right), found = figure.subplots(1, 3), result.parts
-        draw_parts(left, found, found.labels, "the parts in view")
-        draw_outline_field(middle, found, found.labels, result.completed, "their predictive field")
+        draw_display(left, found.points, result.labels, title="the parts in view")
+        for label, (envelope, color) in enumerate(zip(result.envelopes, cycle(COLORS))):
+            axis, *ribs = envelope.sketch(found.points[result.labels == label])
+            left.add_collection(LineCollection(ribs, colors=color, linewidths=1, alpha=0.7))
+            left.plot(*axis.T, color="#222222", linewidth=2)
+        _draw_density(middle, result.field, result.completed, "their predictive field")
         draw_display(right, found.points, title="the most probable contour")
         for each in result.stretches:
             band = 2 * each.sd[:, None] * each.normals
