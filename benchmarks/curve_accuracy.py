@@ -55,10 +55,10 @@ def clutter(rng: np.random.Generator) -> None:
 
 
 def shapes(rng: np.random.Generator) -> None:
-    print("Share of shapes with the right number of parts, with noise of 0, 0.025 and 0.05 on a shape 7 long")
+    print("Share of 20 shapes with the right number of parts, with noise of 0, 0.025 and 0.05 on a shape 7 long")
     for name, count in PART_COUNTS.items():
         counts = [
-            [gz.parts(placed(gz.silhouette(name, noise, rng).points, rng)).labels.max() + 1 for _ in range(RUNS)]
+            [gz.parts(placed(gz.silhouette(name, noise, rng).points, rng)).labels.max() + 1 for _ in range(20)]
             for noise in (0, 0.025, 0.05)
         ]
         print(f"  {name}: {np.equal(counts, count).mean(axis=1)}")

@@ -20,6 +20,8 @@ from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.curves.part import Part
 from gestaltzoo.models.curves.shaped import OnOutline
 
+COARSEST = 16
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Parts(Grouping):
@@ -115,7 +117,9 @@ def parts(
     objects = Part() if objects is None else objects
     if not isinstance(objects, OnOutline):
         raise InputError(f"objects must be gz.Part() or gz.Part.published(), not {objects!r}; for dots, use gz.group.")
-    scaled = objects.rescaled(number_above("spatial_scale", spatial_scale, 0) ** 2)
+    if number_above("spatial_scale", spatial_scale, 0) > COARSEST:
+        raise InputError(f"spatial_scale must be at most {COARSEST}; past that, the noise is larger than the shape.")
+    scaled = objects.rescaled(spatial_scale**2)
     alpha = getattr(objects, "alpha", ALPHA) if alpha is None else alpha
     found = group(
         shape if isinstance(shape, Outline) else outline(shape), scaled, alpha, method="bhc", progressbar=progressbar

@@ -56,8 +56,8 @@ def test_salience_is_the_odds_of_two_levels_and_grows_with_a_limb():
 def test_complexity_grows_with_parts_and_coarse_scales_overlook_them():
     tube, tee, animal = (gz.parts(gz.silhouette(name)).complexity for name in ("tube", "tee", "animal"))
     assert 0 < tube < tee < animal
-    counts = [gz.parts(gz.silhouette("animal"), spatial_scale=scale).labels.max() + 1 for scale in (1, 10, 100)]
-    assert counts[0] >= counts[1] >= counts[2] == 1
+    counts = [gz.parts(gz.silhouette("animal"), spatial_scale=scale).labels.max() + 1 for scale in (1, 4, 16)]
+    assert counts[0] > counts[1] > counts[2]
 
 
 @pytest.mark.parametrize("name", ["tube", "animal"])

@@ -133,7 +133,9 @@ class Part(OnOutline, Curve):
         """The axis and the widths that best explain the outline points (n, 2) of one part."""
         fit, radii = self._fit(points), np.exp(self.observed(points)[:, 2])
         in_order = points[np.argsort(self.rows(points))]
-        return Envelope.fit(self._trace(fit), float(np.median(radii)), in_order, self._placement()[2])
+        axis, radius = self._trace(fit), float(np.median(radii))
+        starts = [axis] + [0 * axis + axis.mean(axis=0)] * bool(np.linalg.norm(axis[-1] - axis[0]) < radius)  # a disc
+        return min((Envelope.fit(each, radius, in_order, self._placement()[2]) for each in starts), key=lambda e: e.sd)
 
     def sketch(self, points: Floats) -> list[Floats]:
         return self.envelope(points).sketch(points)

@@ -71,7 +71,7 @@ class Envelope:
                 sd = max(math.sqrt((scatter + (0.1 * radius) ** 2) / (freedom + 1)), LEAST_SD * size)
             clipped = np.clip(errors / sd, -3, 3)
             memory = max(float(clipped[1:] @ clipped[:-1]) / (float(clipped @ clipped) + 1), 0.0)
-            independence = min(max((1 - memory) / (1 + memory), len(x) / len(points)), 1.0)
+            independence = (1 - memory) / (1 + memory)
         _, stiffness, directions = np.linalg.svd(np.asarray(found.jac), full_matrices=False)
         variants = tuple(changed(x + each, sd) for each in directions / stiffness[:, None])
         return replace(changed(x, sd), independence=independence, variants=variants)
