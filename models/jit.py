@@ -56,7 +56,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     def on_start(self, started: Any) -> None:
         dispatcher = started.data["dispatcher"]
-        ours = isinstance(dispatcher, Dispatcher) and dispatcher.py_func.__module__.startswith("gestaltzoo.")
+        ours = isinstance(dispatcher, Dispatcher) and str(dispatcher.py_func.__module__).startswith("gestaltzoo.")
         if ours and dispatcher.stats.cache_path and not self.said:
             self.said = True
             print(

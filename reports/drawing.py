@@ -74,7 +74,7 @@ def draw_tree(axes: Axes, tree: Tree, labels: Ints) -> None:
         spots[node], inside = ((left + right) / 2, turn), np.unique(labels[tree.members(node)])
         color = colors_of(inside)[0] if len(inside) == 1 else "#999999"
         axes.plot([left, left, right, right], [low, turn, turn, high], color=color, linewidth=1.2)
-        if n <= 24 or len(shown) - turn < 12:
+        if n <= 24 or len(inside) > 1 or (len(shown) - turn < 20 and tree.merge_probabilities[node - n] < 0.95):
             box = {"facecolor": "white", "edgecolor": "none", "pad": 0.6}
             axes.text(
                 *spots[node], f"{tree.merge_probabilities[node - n]:.2f}", ha="center", va="center", size=7, bbox=box

@@ -77,7 +77,7 @@ def dendrogram(tree: Tree) -> Panel:
         draw_counts(right, {"slices": tree.slice_probabilities}, "groups in the slice")
 
     caption = (
-        "The greedy tree, with each merge's probability and its best grouping in colour; and the posterior over the "
+        "The greedy tree, with its merges' probabilities and its best grouping in colour; and the posterior over the "
         "slices, the groupings met while merging."
     )
     return Panel(caption, draw)
