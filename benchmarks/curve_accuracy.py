@@ -64,8 +64,8 @@ def shapes(rng: np.random.Generator) -> None:
         print(f"  {name}: {np.equal(counts, count).mean(axis=1)}")
 
 
-def people(folder: Path, rng: np.random.Generator) -> None:
-    responses, agreements, completions = pd.read_csv(folder / "responses.csv.gz"), [], []
+def people(folder: Path) -> None:
+    responses, agreements = pd.read_csv(folder / "responses.csv.gz"), []
     for name, rows in pd.read_csv(folder / "displays.csv").groupby("display"):
         shape = gz.outline(points := rows[["x", "y"]].to_numpy())
         places = shapely.line_locate_point(shapely.LinearRing(points), shapely.points(shape.points))
@@ -73,15 +73,20 @@ def people(folder: Path, rng: np.random.Generator) -> None:
         theirs = [np.array(each.split())[edges] for each in responses.labels[responses.display == name]]
         ours = gz.group(shape, gz.Part(), **QUIET).consensus, gz.parts(shape, gz.Part.published()).labels
         agreements.append([np.mean([adjusted_rand_score(each, labels) for each in theirs]) for labels in ours])
+    (own, published), se = np.mean(agreements, axis=0), np.std(agreements, axis=0)[0] / np.sqrt(len(agreements))
+    print(f"Agreement with people on {len(agreements)} shapes: Part {own:.3f} ± {se:.3f}, published {published:.3f}")
 
+
+def completion(folder: Path, rng: np.random.Generator) -> None:
+    completions = []
+    for _, rows in pd.read_csv(folder / "displays.csv").groupby("display"):
+        shape = gz.outline(rows[["x", "y"]].to_numpy())
         start = int(rng.integers(108))
         (found,) = gz.complete(gz.outline(shape, occluded=(start, start + 12))).stretches
         hidden, size = as_complex(shape.points[start : start + 12]), as_complex(shape.points).std()
         (feet, shares), (local, _) = (footpoints(as_complex(each), hidden) for each in (found.contour, found.bridge))
         sd = np.interp(shares, np.linspace(0, 1, len(found.sd)), found.sd)
         completions.append([abs(feet - hidden) / size, abs(local - hidden) / size, abs(feet - hidden) < 2 * sd])
-    (own, published), se = np.mean(agreements, axis=0), np.std(agreements, axis=0)[0] / np.sqrt(len(agreements))
-    print(f"Agreement with people on {len(agreements)} shapes: Part {own:.3f} ± {se:.3f}, published {published:.3f}")
     error, local, covered = np.mean(completions, axis=(0, 2))
     print(f"With a tenth hidden: mean error {error:.3f} RMS radii, {local:.3f} by inducers; {covered:.0%} within 2 sd")
 
@@ -90,4 +95,5 @@ if __name__ == "__main__":
     for check in contours, clutter, shapes:
         check(np.random.default_rng(2014))
     if len(sys.argv) > 1:
-        people(Path(sys.argv[1]), np.random.default_rng(2014))
+        people(Path(sys.argv[1]))
+        completion(Path(sys.argv[1]), np.random.default_rng(2014))

@@ -11,7 +11,7 @@ from gestaltzoo.displays.dots import Display, Flags, Floats, Ints, as_points, ce
 from gestaltzoo.displays.plane import Complexes, arc_lengths, as_complex, as_pairs, evenly
 
 N_POINTS = 120
-MOST_POINTS = 2000
+MOST_POINTS = 1000
 SLIVER = 0.005  # the share of a shape's area that loops may hold and still be taken for noise
 BRIDGE_STEPS = 64
 
@@ -98,8 +98,10 @@ def outline(
         z, broken = _behind(z, broken, as_points(occluder))
     stretches = _stretches(z, broken)
     _require_simple(stretches, ring=not broken.any())
-    if n is not None and whole_number("n", n, 8) > MOST_POINTS:
-        raise InputError(f"An outline has at most {MOST_POINTS:,} points, not n = {n:,}.")
+    if (kept := len(given) if n is None else whole_number("n", n, 8)) > MOST_POINTS:
+        raise InputError(
+            f"An outline has at most {MOST_POINTS:,} points, not {kept:,}; gz.outline(points) resamples it."
+        )
     if not broken.any():
         return Outline(as_pairs(stretches[0][:-1] if n is None else _around(stretches[0], n)), name)
     if n is not None:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import block_diag
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.circles import roughness
@@ -29,7 +30,9 @@ SINES = np.arange(1, 13)
 STRAY = 0.3  # the sd of the first sine, for the bridge's length. The kth has 1/k² of it.
 KINK = 0.4  # radians: the sd of the turn at an inducer, where the outline has no noise
 STARTS = (0.0, -1.0, 1.0)  # the first sine, in sds
+WORST_FIT = 0.2  # an envelope's sd over its radius, at which it predicts nothing
 UNEXPLAINED = 0.05  # the chance that a hidden point belongs to none of the parts in view
+NOTE = "sd does not allow for a part or a bump that is wholly hidden, so on natural shapes it is too small."
 
 
 class Stretch(NamedTuple):
@@ -128,11 +131,13 @@ def complete(
     stretches = tuple(
         _Gap(shape, gap, envelopes, np.bincount(labels) / len(rows)).most_probable() for gap in shape.gaps
     )
-    return Completion(parts=found, labels=labels, envelopes=envelopes, stretches=stretches, settings=found.settings)
+    return Completion(
+        parts=found, labels=labels, envelopes=envelopes, stretches=stretches, settings=found.settings, notes=(NOTE,)
+    )
 
 
 class _Gap:
-    """The posterior over one hidden stretch's sines."""
+    """The posterior over one hidden stretch's sines, and over the doubts about each envelope."""
 
     def __init__(self, shape: Outline, gap: int, envelopes: tuple[Envelope, ...], shares: Floats) -> None:
         (ring, rows), self.envelopes, self.shares = shape.closed(), envelopes, shares
@@ -140,47 +145,53 @@ class _Gap:
         tangents = np.exp(1j * np.angle(np.gradient(self.bridge)))
         self.normals: Complexes = 1j * tangents * np.sign((outward_normals(ring)[rows[gap]] / tangents[0]).imag)
         length = max(arc_lengths(self.bridge)[-1], 1e-6 * shape.step)
-        # Hidden points whose errors would run together, as the visible ones' do, count as fewer. They all share
-        # whatever doubt there is about the envelope itself.
-        self.count = length / shape.step * float(shares @ [each.independence for each in envelopes])
-        self.sds = np.sqrt([each.sd**2 + self.count * each.doubt(as_pairs(self.bridge)) for each in envelopes])
-        self.basis = np.sin(np.pi * np.outer(np.linspace(0, 1, N_NODES), SINES))
-        kinks = np.pi * SINES * np.array([[1.0], [-1.0]]) ** SINES / length / math.hypot(KINK, self.noise / shape.step)
-        self.prior = np.diag((SINES**2 / (STRAY * length)) ** 2) + kinks.T @ kinks
+        # Hidden points whose errors would run together, as the visible ones' do, count as fewer.
+        self.count = length / shape.step * float(shares @ [each.independence for each in envelopes]) / N_NODES
         self.log_floor = math.log(UNEXPLAINED / (len(ring) * shape.step * 2 * np.std(ring)))
 
-    def _linearised(self, sines: Floats) -> tuple[float, Floats, Floats]:
+        doubts = block_diag(*(each.doubts(as_pairs(self.bridge)) for each in envelopes))
+        self.doubts = np.pad(doubts, ((0, 0), (len(SINES), 0))).reshape(len(envelopes), N_NODES, -1)
+        sines = np.sin(np.pi * np.outer(np.linspace(0, 1, N_NODES), SINES))
+        self.basis = np.pad(sines, ((0, 0), (0, doubts.shape[1])))
+        kinks = np.pi * SINES * np.array([[1.0], [-1.0]]) ** SINES / length / math.hypot(KINK, self.noise / shape.step)
+        self.prior = block_diag(np.diag((SINES**2 / (STRAY * length)) ** 2) + kinks.T @ kinks, np.eye(doubts.shape[1]))
+
+    def _linearised(self, x: Floats) -> tuple[float, Floats, Floats]:
         """The log posterior, and EM's precision and gradient there."""
-        contour = as_pairs(self.bridge + self.normals * (self.basis @ sines))
+        contour = as_pairs(self.bridge + self.normals * (self.basis @ x))
         errors, ribs = map(np.array, zip(*(each.errors(contour) for each in self.envelopes), strict=True))
-        facing = np.cos(np.angle(ribs / self.normals))
-        terms = np.log(self.shares)[:, None] + [
-            each.log_density_of(error, sd) for each, error, sd in zip(self.envelopes, errors, self.sds, strict=True)
-        ]
+        errors, facing = errors + self.doubts @ x, np.cos(np.angle(ribs / self.normals))
+        terms = np.array([each.log_density_of(error) for each, error in zip(self.envelopes, errors, strict=True)])
+        terms += np.log(self.shares)[:, None]
         terms[facing <= 0] = -np.inf  # a part's far side, or its end inside another part, is no outline here
         totals = np.logaddexp(np.logaddexp.reduce(terms), self.log_floor)
-        count = self.count / N_NODES
-        weights = count * np.exp(terms - totals) * (DOF + 1) / (DOF * self.sds**2 + errors**2)
-        precision = self.prior + self.basis.T * (weights * facing**2).sum(axis=0) @ self.basis
-        gradient = -self.prior @ sines - self.basis.T @ (weights * facing * errors).sum(axis=0)
-        return float(count * totals.sum() - sines @ self.prior @ sines / 2), precision, gradient
+        sds = np.array([[each.sd] for each in self.envelopes])
+        weights = (self.count * np.exp(terms - totals) * (DOF + 1) / (DOF * sds**2 + errors**2)).ravel()
+        slopes = (facing[..., None] * self.basis + self.doubts).reshape(-1, len(x))
+        precision = self.prior + slopes.T * weights @ slopes
+        gradient = -self.prior @ x - slopes.T @ (weights * errors.ravel())
+        return float(self.count * totals.sum() - x @ self.prior @ x / 2), precision, gradient
 
     def _mode(self, start: float) -> tuple[float, Floats, Floats]:
-        """The log mass, sines and covariance of the mode that EM reaches."""
-        sines = np.linalg.inv(self.prior)[0]
-        sines = start * sines / math.sqrt(sines[0])
+        """The log mass, place and covariance of the mode that EM reaches."""
+        x = np.linalg.inv(self.prior)[0]
+        x = start * x / math.sqrt(x[0])
         for _ in range(60):
-            height, precision, gradient = self._linearised(sines)
-            sines = sines + (step := np.linalg.solve(precision, gradient))
+            height, precision, gradient = self._linearised(x)
+            x = x + (step := np.linalg.solve(precision, gradient))
             if step @ gradient < 1e-6:
                 break
-        return height - np.linalg.slogdet(precision)[1] / 2, sines, np.linalg.inv(precision)
+        return height - np.linalg.slogdet(precision)[1] / 2, x, np.linalg.inv(precision)
 
     def most_probable(self) -> Stretch:
         """The heaviest mode. Its sd counts every mode, each by Laplace's method."""
-        masses, sines, covariances = map(np.array, zip(*map(self._mode, STARTS), strict=True))
-        weights, offsets = np.exp(masses - np.logaddexp.reduce(masses)), sines @ self.basis.T
+        masses, places, covariances = map(np.array, zip(*map(self._mode, STARTS), strict=True))
+        weights, offsets = np.exp(masses - np.logaddexp.reduce(masses)), places @ self.basis.T
         best = offsets[weights.argmax()]
         variance = weights @ (((self.basis @ covariances) * self.basis).sum(axis=2) + (offsets - best) ** 2)
-        sd = np.sqrt(variance + self.noise**2)
+        # The worse the parts fit what is in view, the likelier it is that they say nothing about what is hidden.
+        misfit = self.shares @ [each.sd / each.radii.mean() for each in self.envelopes]
+        useless = min((misfit / WORST_FIT) ** 2, 1.0)
+        alone = ((self.basis @ np.linalg.inv(self.prior)) * self.basis).sum(axis=1) + best**2
+        sd = np.sqrt((1 - useless) * variance + useless * alone + self.noise**2)
         return Stretch(as_pairs(self.bridge + self.normals * best), as_pairs(self.normals), sd, as_pairs(self.bridge))

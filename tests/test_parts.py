@@ -68,13 +68,17 @@ def test_field_is_a_density(name):
 
 
 def test_a_circle_is_completed_as_a_circle():
-    """With over half hidden, the inducers alone overshoot."""
-    found = gz.complete(gz.outline(CIRCLE, occluded=(0, 70)))
+    found = gz.complete(gz.outline(CIRCLE, occluded=(0, 40)))
     assert np.linalg.norm(found.contour, axis=1) == pytest.approx(1, abs=0.01)
-    assert np.linalg.norm(found.stretches[0].bridge, axis=1).max() > 1.03
     assert shapely.Polygon(found.completed).area == pytest.approx(np.pi, rel=0.01)
     on, inside = found.field([[0, 1], [0, 0.8]])
     assert on > 100 * inside
+
+
+def test_half_a_circle_may_be_the_end_of_something_longer():
+    little, much = (gz.complete(gz.outline(CIRCLE, occluded=(0, stop))) for stop in (40, 70))
+    assert much.sd.max() > 5 * little.sd.max()
+    assert (np.abs(np.linalg.norm(much.contour, axis=1) - 1) <= 2 * much.sd + 0.002).all()
 
 
 def test_parts_complete_a_junction_better_than_the_inducers():

@@ -81,20 +81,21 @@ class Envelope:
         feet, shares = footpoints(as_complex(self.axis), z := as_complex(points))
         return np.abs(z - feet) - np.interp(shares, np.linspace(0, 1, len(self.radii)), self.radii), z - feet
 
-    def doubt(self, points: Floats) -> Floats:
-        """The variance (n,) of the envelope's own position near each point."""
-        errors = self.errors(points)[0]
-        return np.asarray(sum((each.errors(points)[0] - errors) ** 2 for each in self.variants))
+    def doubts(self, points: Floats) -> Floats:
+        """How each variant changes each point's error, (n, variants)."""
+        return np.column_stack([each.errors(points)[0] for each in self.variants]) - self.errors(points)[0][:, None]
 
     def log_density(self, points: Floats) -> Floats:
         """The log density (n,) of one more point of the outline."""
-        return self.log_density_of(self.errors(points)[0], self.sd)
+        return self.log_density_of(self.errors(points)[0])
 
-    def log_density_of(self, errors: Floats, sd: Floats | float) -> Floats:
-        """The same, from the points' errors and the scale of those."""
+    def log_density_of(self, errors: Floats) -> Floats:
+        """The same, from the points' errors."""
         perimeter = 2 * arc_lengths(as_complex(self.axis))[-1] + math.pi * (self.radii[0] + self.radii[-1])
         height = math.exp(math.lgamma((DOF + 1) / 2) - math.lgamma(DOF / 2)) / math.sqrt(DOF * math.pi)
-        return np.asarray(np.log(height / (sd * perimeter)) - (DOF + 1) / 2 * np.log1p((errors / sd) ** 2 / DOF))
+        return np.asarray(
+            np.log(height / (self.sd * perimeter)) - (DOF + 1) / 2 * np.log1p((errors / self.sd) ** 2 / DOF)
+        )
 
     def sketch(self, points: Floats) -> list[Floats]:
         """The axis, and then the rib of each point."""
