@@ -1,6 +1,6 @@
 """How readily people see a set of dots as one group.
 
-The Gaussian classes alone agree with people less well than average linkage does, because people also follow chains
+The Gaussian classes alone agree with people no better than average linkage does, because people also follow chains
 of near dots and cut at gaps. So a group's log weight adds to the elliptical score a cost for each link of the group's
 minimum spanning tree. With lengths in units of the display's RMS radius:
 

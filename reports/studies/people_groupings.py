@@ -191,6 +191,8 @@ def run(setup: Setup) -> Study:
             f"squared RMS radii; alpha of 0.1, 0.4 or 1.6; and kappa = {KAPPA}. The full posterior is exact up to "
             f"{EXACT_DOTS} dots, and by SMC past that. Participants are compared by `fit`, with each shape's best "
             "prior over all displays.",
+            "Those two priors may differ in how much a cluster's size can vary, so one participant's Bayes factor "
+            "reflects their taste in size as well as in shape.",
             CREDIT,
             *(note for own in found.values() for note in own.people.notes),
         ],
