@@ -104,6 +104,11 @@ def outline(
         )
     if not broken.any():
         return Outline(as_pairs(stretches[0][:-1] if n is None else _around(stretches[0], n)), name)
+    if (
+        min(abs(stretches[i - 1][-1] - each[0]) / np.abs(np.diff(each)).max() for i, each in enumerate(stretches))
+        < 1e-9
+    ):
+        raise InputError("A hidden stretch ends where it starts, so the outline is whole; say which rows are hidden.")
     if n is not None:
         step = sum(arc_lengths(each)[-1] for each in stretches) / (n - len(stretches))
         stretches = [evenly(each, max(round(arc_lengths(each)[-1] / step), 1) + 1) for each in stretches]

@@ -130,4 +130,7 @@ def model(
     from gestaltzoo.models.hypotheses import stick_breaking_model
 
     cut = None if truncation is None else whole_number("truncation", truncation, 2)
-    return stick_breaking_model(problem.points, problem.objects, Concentration.of(alpha), cut)
+    built = stick_breaking_model(problem.points, problem.objects, Concentration.of(alpha), cut)
+    if problem.objects.guesses(problem.points[:1]):
+        built.doubts = ("SMC is not guided to curves in a stick-breaking model, and may miss them; use gz.group.",)
+    return built

@@ -61,6 +61,13 @@ def test_smc_and_laplace_against_an_importance_sampler():
     assert contour.log_marginal(dots) == pytest.approx(truth, abs=0.3)
 
 
+def test_smc_is_right_where_the_headings_range_ends():
+    """The evidence does not depend on the angle, but at this one the posterior is cut in two."""
+    line = np.random.default_rng(0).normal(np.arange(10)[:, None] * [1, 0], 0.05)
+    a, b = (gz.smc(gz.model(moved(line, angle, 1), gz.Contour()), chains=16, random_seed=0) for angle in (0.5, -1))
+    assert abs(a.log_evidence - b.log_evidence) < 4 * np.hypot(a.se, b.se) < 0.4
+
+
 def test_a_contours_density_is_normalised_even_when_it_closes():
     import pytensor.tensor as pt
 

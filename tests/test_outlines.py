@@ -72,6 +72,7 @@ def test_an_occluder_may_hide_several_stretches():
         (TEE, {"occluded": np.ones(8, bool)}, "at least 3"),
         (TEE, {"occluded": (2, 30)}, "occluded must be"),
         (TEE, {"occluder": CIRCLE + 50}, "hides none"),
+        (np.vstack((TEE, TEE[:1])), {"closed": False}, "outline is whole"),
         (TEE, {"n": 3}, "at least 8"),
         (TEE, {"n": 10**6}, "at most"),
     ],

@@ -18,7 +18,7 @@ import numpy as np
 from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.inference.smc.density import Density
 from gestaltzoo.inference.smc.mixture import Mixture
-from gestaltzoo.inference.smc.newton import Peak, bends, climb, drift
+from gestaltzoo.inference.smc.newton import Peak, Surface, bends, climb, drift
 from gestaltzoo.inference.smc.reference import Layout, Reference
 
 MOST_NODES = 200  # of one lattice
@@ -53,16 +53,16 @@ def guided_reference(density: Density, layout: Layout, prior_draws: Floats) -> R
     low, typical, high = np.quantile(prior_draws, [0.16, 0.5, 0.84], axis=0)
     blocks = [(entry, columns) for entry, copies in enumerate(layout) for columns in copies]
     patches: dict[tuple[int, bytes], Patch] = {}
-    found = []
+    found, surface = [], Surface(density, typical, (high - low) / 2)
     for values, steps in zip(*density.guesses, strict=True):
         position = np.where(np.isnan(values), typical, values)
-        explorers = [_Explorer(density, columns, values, steps, (high - low) / 2) for _, columns in blocks]
+        explorers = [_Explorer(surface, columns, values, steps, (high - low) / 2) for _, columns in blocks]
         for explorer in explorers:
             position = explorer.settle(position)
         keys = [(entry, values[columns].round(9).tobytes()) for entry, columns in blocks]
         for key, explorer in zip(keys, explorers, strict=True):
             patches[key] = patches.get(key) or explorer.cover(position)
-        height = np.add(*density(position[None]))[0]
+        height = surface(position[None])[0]
         found.append((height + sum(np.logaddexp.reduce(patches[key].log_masses) for key in keys), keys))
     if not (found := [each for each in found if np.isfinite(each[0])]):
         return None
@@ -88,8 +88,9 @@ def _mixed(patches: list[tuple[float, Patch]]) -> Mixture:
 class _Explorer:
     """Covers one block's posterior, with the other blocks held where they are."""
 
-    def __init__(self, density: Density, columns: Ints, values: Floats, steps: Floats, prior_sd: Floats) -> None:
-        self.density, self.columns, self.prior_sd = density, columns, prior_sd
+    def __init__(self, surface: Surface, columns: Ints, values: Floats, steps: Floats, prior_sd: Floats) -> None:
+        self.surface, self.columns, self.prior_sd, density = surface, columns, prior_sd, surface.density
+        self.widest = prior_sd * np.where(surface.flat, 1, 100)  # a flat prior has no curvature to bound it
         mine = np.isin(np.arange(density.dim), columns)
         weight = np.isin(
             np.arange(density.dim), [c for each in density.variables if each.simplex for c in each.columns]
@@ -101,26 +102,25 @@ class _Explorer:
 
     def settle(self, position: Floats) -> Floats:
         """Climb in all but the soft directions. Coordinates that the likelihood ignores are left alone."""
-        nudged = position + np.diag(1e-3 * self.prior_sd)[self.movable]
-        priors, likelihoods = self.density(np.vstack((position, nudged)))
-        self.widest = 100 * self.prior_sd
-        self.widest[self.movable] /= np.where(priors[1:] == priors[0], 100, 1)  # a flat prior has no curvature
+        likelihoods = self.surface.likelihood(
+            np.vstack((position, position + np.diag(1e-3 * self.prior_sd)[self.movable]))
+        )
         self.movable[self.movable] = likelihoods[1:] != likelihoods[0]
         directions = np.linalg.svd(self.steps[:, self.movable] / self.prior_sd[self.movable])[2][len(self.steps) :]
-        factor = np.zeros((self.density.dim, len(directions)))
+        factor = np.zeros((len(position), len(directions)))
         factor[self.movable] = 0.003 * self.prior_sd[self.movable, None] * directions.T
-        self.peak = climb(self.density, position, factor, self.widest)
+        self.peak = climb(self.surface, position, factor, self.widest)
         return self.peak.position
 
     def _moved(self, peak: Peak, step: Floats) -> tuple[float, Peak]:
-        start = peak.position + drift(self.density, peak, step[None])[0]
-        reached = climb(self.density, start, peak.factor, self.widest)
+        start = peak.position + drift(self.surface, peak, step[None])[0]
+        reached = climb(self.surface, start, peak.factor, self.widest)
         return reached.log_mass(self.prior_sd), reached
 
     def cover(self, position: Floats) -> Patch:
         """The lattice, grown from its heaviest nodes. Its masses are relative to the density at `position`."""
-        level = np.add(*self.density(position[None]))[0]
-        first = climb(self.density, position, self.peak.factor, self.widest)
+        level = self.surface(position[None])[0]
+        first = climb(self.surface, position, self.peak.factor, self.widest)
         top = first.log_mass(self.prior_sd)
         for step in self.steps:
             (forward, beside), (back, _) = self._moved(first, step), self._moved(first, -step)
@@ -143,11 +143,11 @@ class _Explorer:
 
     def _shape(self, peak: Peak) -> tuple[Floats, Floats, Floats, Floats]:
         """A node's centre, covariance, lenses and bends."""
-        drifts, k, columns = drift(self.density, peak, self.steps), len(self.steps), self.columns
+        drifts, k, columns = drift(self.surface, peak, self.steps), len(self.steps), self.columns
         factor = np.hstack((peak.factor, OVERLAP * drifts.T))[columns]
         scale = factor @ factor.T + np.diag((self.prior_sd * ~self.movable)[columns] ** 2)
         lenses, curved = np.zeros((MOST_SOFT, len(columns))), np.zeros((MOST_SOFT, MOST_SOFT, len(columns)))
         relative = (self.steps / self.prior_sd)[:, columns]
         lenses[:k] = relative / self.prior_sd[columns] / np.square(relative).sum(axis=1, keepdims=True)
-        curved[:k, :k] = bends(self.density, peak, drifts)[..., columns]
+        curved[:k, :k] = bends(self.surface, peak, drifts)[..., columns]
         return peak.position[columns], scale, lenses, curved.reshape(-1, len(columns))

@@ -62,7 +62,7 @@ def smc(
             plan = make_plan(density, rng, tick)
             attempt = partial(_follow, plan, chains, draws, rng, cores, tick)
             pooled, (positions, stages), n = until_precise(attempt, particles, target_se)
-        doubts = [*plan.doubts, *pooled.doubts]
+        doubts = [*getattr(model, "doubts", ()), *plan.doubts, *pooled.doubts]
         if plan.at_least > pooled.log_evidence + 3 * pooled.se + SHORTFALL:
             doubts.append("An exploratory run found more evidence than the chains did; use more particles.")
         start = "prior" if plan.path.start is None else "reference"

@@ -152,7 +152,7 @@ class Curve(ObjectClass):
         common = {"offset": as_pairs(np.array(fit.arc.center)) * unit / spread, "relative_precision": 1.0}
         common["extra_reach"] = (fit.reach - self.least_reach) * 2 / self.length
         # Half a turn gives the same curve with u and v negated. Near the end of the heading's range, both count.
-        ways = [(heading, turns)] + [(np.pi * (heading < 1), turns + 1)] * bool(min(heading, np.pi - heading) < 0.1)
+        ways = [(heading, turns)] + [(heading + np.pi * np.sign(1 - heading), turns + 1)] * bool(np.sin(heading) < 0.3)
         slack = fit.reach / (len(points) + 3) ** 0.5 / 2
         steps = {
             "offset": as_pairs(np.array(fit.arc.direction)) * slack * unit / spread,
@@ -161,7 +161,7 @@ class Curve(ObjectClass):
         }
         turned = [
             {
-                "heading": FIRST_HEADING + np.clip(angle, 1e-3, np.pi - 1e-3),
+                "heading": FIRST_HEADING + angle,
                 "turn": fit.arc.curvature * (-1) ** half_turns,
                 "wiggles": fit.wiggles * (-1.0) ** (half_turns * np.arange(self.n_wiggles)),
             }
