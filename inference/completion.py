@@ -190,7 +190,7 @@ class _Gap:
         best = offsets[weights.argmax()]
         variance = weights @ (((self.basis @ covariances) * self.basis).sum(axis=2) + (offsets - best) ** 2)
         # The worse the parts fit what is in view, the likelier it is that they say nothing about what is hidden.
-        misfit = self.shares @ [each.sd / each.radii.mean() for each in self.envelopes]
+        misfit = float(self.shares @ [each.sd / each.radii.mean() for each in self.envelopes])
         useless = min((misfit / WORST_FIT) ** 2, 1.0)
         alone = ((self.basis @ np.linalg.inv(self.prior)) * self.basis).sum(axis=1) + best**2
         sd = np.sqrt((1 - useless) * variance + useless * alone + self.noise**2)
