@@ -42,13 +42,11 @@ def smc() -> Iterator[str]:
 
 
 def counting() -> Iterator[str]:
-    """How often the defaults count 1 to 5 blobs of 12 dots, 8 sd apart, in a ring or a row."""
-    for objects in (gz.Elliptical(), gz.Circular()):
-        shares = []
-        for k in range(1, 6):
-            displays = [gz.blobs(k, 12, 8, layout=("ring", "row")[i % 2], random_seed=1000 + i)[0] for i in range(30)]
-            shares.append(np.mean([gz.count(dots, objects, random_seed=0, **QUIET).k == k for dots in displays]))
-        yield f"{objects.name}: " + ", ".join(f"{share:.0%}" for share in shares)
+    """How often the defaults count 1 to 5 blobs of 12 dots, 8 sd apart, half in a ring and half in a row."""
+    for k, runs in enumerate((400, 40, 40, 40, 40), start=1):
+        displays = [gz.blobs(k, 12, 8, layout=("ring", "row")[i % 2], random_seed=20_000 + i)[0] for i in range(runs)]
+        right = sum(gz.count(dots, random_seed=0, **QUIET).k == k for dots in displays)
+        yield f"{k}: {right} of {runs}"
 
 
 def sampler() -> Iterator[str]:

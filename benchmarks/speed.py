@@ -15,6 +15,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import peers
+from curves import curves
 from scipy.cluster.hierarchy import linkage
 from scipy.special import gammaln
 from timing import Row, cpu_seconds, shown, speedup, timed
@@ -205,7 +206,7 @@ def batch() -> Iterator[Row]:
     yield Row("ten times the displays", ours, peer, f"{large / small:.1f}x its time", "about 10x", large < 12 * small)
 
 
-JOBS = {job.__name__: job for job in (smc, bic, bhc, exact, sampler, startup, batch)}
+JOBS = {job.__name__: job for job in (smc, bic, bhc, exact, sampler, curves, startup, batch)}
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)

@@ -14,7 +14,7 @@ from gestaltzoo.models.contract import ObjectClass, Tensor
 from gestaltzoo.models.jit import by_address, jit
 from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Score, Scorer
 
-DEFAULT_SCALE = 0.05  # times the display's squared RMS radius
+DEFAULT_SCALE = 0.03  # times the display's squared RMS radius
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Gaussian(ObjectClass):
     nu
         The degrees of freedom of the prior on Σ, greater than 1.
     scale
-        The scale of the prior on Σ, in squared units. By default 0.05 times the display's squared RMS radius.
+        The scale of the prior on Σ, in squared units. By default 0.03 times the display's squared RMS radius.
     """
 
     mean: tuple[float, float] | None = None
-    kappa: float = 0.001
-    nu: float = 2.0
+    kappa: float = 0.0001
+    nu: float = 3.0
     scale: float | None = None
 
     cost = 0.03

@@ -17,9 +17,9 @@ Objects = Annotated[
 ]
 Rivals = Annotated[str, Option(help="The object classes, with commas between them.")]
 Mean = Annotated[tuple[float, float] | None, Option(help="Prior: where centres are expected. [default: centroid]")]
-Kappa = Annotated[float | None, Option(help="Prior: the weight of --mean, in dots. [default: 0.001]")]
-Nu = Annotated[float | None, Option(help="Prior: the covariance's degrees of freedom. [default: 2]")]
-Scale = Annotated[float | None, Option(help="Prior: the covariance's scale. [default: 0.05 x RMS radius squared]")]
+Kappa = Annotated[float | None, Option(help="Prior: the weight of --mean, in dots. [default: 0.0001]")]
+Nu = Annotated[float | None, Option(help="Prior: the covariance's degrees of freedom. [default: 3]")]
+Scale = Annotated[float | None, Option(help="Prior: the covariance's scale. [default: 0.03 x RMS radius squared]")]
 
 KMax = Annotated[int | None, Option(help="The most components. [default: 3, or more if more are probable]")]
 Alpha = Annotated[float, Option(help="The Dirichlet process's concentration; larger favours more groups.")]
