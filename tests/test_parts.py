@@ -34,6 +34,14 @@ def test_published_parts(name):
     assert gz.parts(gz.silhouette(name), gz.Part.published()).labels.max() + 1 == PART_COUNTS[name]
 
 
+def test_a_discs_evidence_is_bounded():
+    """Its circles coincide, and would sit on the spike at an arc's focus if the curvature were free."""
+    disc = CIRCLE[::6]
+    sampled = gz.smc(gz.model(disc, gz.Part()), chains=16, target_se=0.2, random_seed=0)
+    assert sampled.reliable
+    assert sampled.log_evidence == pytest.approx(gz.Part().resolve(disc).log_marginal(disc), abs=0.5)
+
+
 def test_skeleton_of_a_tee_is_its_two_bones():
     bones = shapely.MultiLineString([[(-3, 0), (3, 0)], [(0, 0), (0, -4)]])
     skeleton = shapely.MultiLineString(gz.parts(gz.silhouette("tee")).skeleton)

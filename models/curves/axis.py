@@ -78,8 +78,11 @@ class Curve(ObjectClass):
             raise InputError("mean, spread and unit follow a display: give all three, or call resolve(points) first.")
         return np.array(self.mean), self.spread, self.unit
 
-    def _declare_axis(self) -> dict[str, Tensor]:
-        """The axis's priors. The parameters returned, all but `sd`, are in the display's units."""
+    def _declare_axis(self, thickness: Tensor = None) -> dict[str, Tensor]:
+        """The axis's priors. The parameters returned, all but `sd`, are in the display's units.
+
+        Given a `thickness` in `unit`, the curvature levels off at 1/(thickness·σ).
+        """
         import pymc as pm
         import pytensor.tensor as pt
 
@@ -97,6 +100,8 @@ class Curve(ObjectClass):
         reach = self.least_reach + length / 2 * pm.Gamma("extra_reach", 2.0, 1.0, dims="object")
         roughness = pm.Gamma("relative_precision", nu / 2, nu / 2, dims="object") ** -0.5
         turn = pm.Normal("turn", 0, roughness * bend / (reach + self.bend_length), dims="object")
+        if thickness is not None:
+            turn = turn / pt.sqrt(1 + (turn * thickness * noise * roughness) ** 2)
         sizes = wiggle * reach[:, None] / orders / (1 + (orders * self.smoothness / reach[:, None]) ** 2)
         sizes = roughness[:, None] * pt.sqrt(sizes**2 + (WIGGLE_FLOOR * noise) ** 2)
         wiggles = pm.Normal("wiggles", 0, sizes, dims=("object", by_order))

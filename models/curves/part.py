@@ -7,6 +7,9 @@ the inside: an axis that explains only rib lengths does as well by hugging one s
     μ | τ² ~ N(log `width`, (τ/width_noise)²)
     log radius | μ, τ² ~ N(μ, τ²)
     centre | radius: a point on the axis of `axis`, with noise σ·radius across it
+
+The curvature levels off so that the arc's focus stays `CLEARANCE` such sds away. The density has a spike at the focus,
+and the coinciding circles of a disc would otherwise have unbounded evidence there. The fast score leaves this out.
 """
 
 import math
@@ -29,6 +32,8 @@ from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer
 
 if TYPE_CHECKING:
     from gestaltzoo.models.curves.published import PublishedPart
+
+CLEARANCE = 5.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,11 +100,12 @@ class Part(OnOutline, Curve):
     def prior(self) -> dict[str, Tensor]:
         import pymc as pm
 
-        axis = self._declare_axis()
         given = {"width": self.width * self._placement()[2], "width_noise": self.width_noise, "width_nu": self.width_nu}
         width, noise, nu = (pm.Data(name, np.float64(value)) for name, value in given.items())
+        relative = pm.Data("relative_width", np.float64(self.width))
         unevenness = pm.Gamma("width_precision", nu / 2, nu / 2, dims="object") ** -0.5
         log_radius = pm.Normal("log_radius", pm.math.log(width), unevenness, dims="object")
+        axis = self._declare_axis(CLEARANCE * pm.math.exp(log_radius - pm.math.log(width)) * relative)
         return axis | {"log_radius": log_radius, "log_radius_sd": noise * unevenness}
 
     def logp(self, dots: Tensor, /, sd: Tensor, log_radius: Tensor, log_radius_sd: Tensor, **axis: Tensor) -> Tensor:
