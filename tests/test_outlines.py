@@ -90,8 +90,8 @@ def test_circles_of_a_box_lie_on_its_spine():
 
 
 def test_roughness_recovers_the_noise():
-    ring = as_complex(np.random.default_rng(0).normal(gz.outline(CIRCLE, 2000).points * 300, 0.03))
-    assert roughness(ring, np.arange(2000)) == pytest.approx(0.03, rel=0.15)
+    ring = as_complex(np.random.default_rng(0).normal(gz.outline(CIRCLE, 1000).points * 300, 0.03))
+    assert roughness(ring, np.arange(1000)) == pytest.approx(0.03, rel=0.15)
 
 
 def picture(mode="L", ground=255, ink=0, zoom=1):
