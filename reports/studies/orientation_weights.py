@@ -154,6 +154,8 @@ def run(setup: Setup) -> Study:
             "the ellipse's own dots, which has the same mean as the ellipse's axis and less noise. Each trial's weight "
             "is searched for between 0 and 2; the paper does not give its range. Groupings are sampled by 4 chains of "
             "4 particles, a quarter of `orient`'s default.",
+            "A larger disc has more dots, and so more evidence of being an object. The effect of its size is near the "
+            "limit of what these trials can detect, and that claim fails with some seeds.",
             "The prior is `orient`'s default: elliptical objects with nu = 3, kappa = 0.015 and scale = 2 times the "
             "squared RMS radius, and alpha = 16. It was picked from five broad priors, on other random displays of "
             "these conditions.",

@@ -13,7 +13,7 @@ from gestaltzoo.reports.panels import Panel
 from gestaltzoo.reports.studies._curves import OURS, PART_PRIORS, PARTS, REDRAWN, for_each, listed, parts_of
 from gestaltzoo.reports.study import Claim, Setup, Study
 
-SCALES = (1, 2, 4, 8, 16, 32)
+SCALES = (1, 2, 4, 8, 16)
 LEVELS = (1, 2, 3)
 
 
@@ -40,7 +40,7 @@ def _other_tree(own: list[Parts]) -> tuple[str, object]:
 
 def run(setup: Setup) -> Study:
     points, _ = with_limbs(2)
-    scales = SCALES[::5] if setup.quick else SCALES
+    scales = SCALES[::4] if setup.quick else SCALES
     found = {name: [parts_of(points, objects, scale) for scale in scales] for name, objects in PARTS.items()}
     finest = found[OURS][0]
     widths = np.array([_width(finest, k) for k in LEVELS])
@@ -74,7 +74,7 @@ def run(setup: Setup) -> Study:
             Panel("The most probable parts at each spatial scale (Fig. 3.16).", by_scale, 3.2),
         ],
         method=[
-            "The dissertation does not state its three scales. Ours multiply the expected sd of the noise by 1 to 32. "
+            "The dissertation does not state its three scales. Ours multiply the expected sd of the noise by 1 to 16. "
             "Parts count as lost when the adjusted Rand index falls below 0.7.",
             PART_PRIORS,
         ],
