@@ -92,14 +92,18 @@ def shapes() -> Iterator[str]:
 
 
 def calibration() -> Iterator[str]:
-    """The smallest p of simulation-based calibration, with the right prior and with 4 times its scale."""
-    for kind, alpha in itertools.product((gz.Circular, gz.Elliptical, gz.AspectRatio), (None, 1.0)):
-        runs = [
-            gz.calibrate(kind(scale=0.05), alpha=alpha, truth=kind(scale=scale), random_seed=0, **QUIET)
-            for scale in (0.05, 0.2)
-        ]
-        found = [f"{'passed' if run.passed else 'failed'} (p = {min(run.p_values.values()):.2g})" for run in runs]
-        yield f"{kind.__name__}, {'groupings' if alpha else 'one object'}: right prior {found[0]}, wrong {found[1]}"
+    """The smallest p of simulation-based calibration, for one object by SMC and for the sampler over groupings."""
+
+    def outcome(objects: gz.ObjectClass, runs: int, **options: object) -> str:
+        found = gz.calibrate(objects, runs=runs, random_seed=0, **options, **QUIET)
+        return f"{'passed' if found.passed else 'FAILED'} (p = {min(found.p_values.values()):.2g}, {runs} runs)"
+
+    for objects in (gz.Circular(), gz.Elliptical(), gz.AspectRatio(), gz.Clutter()):
+        yield f"{objects.name}: one object {outcome(objects, 60)}, groupings {outcome(objects, 100, alpha=1.0)}"
+    yield f"scale 4 times too small: {outcome(gz.Elliptical(scale=1), 60, truth=gz.Elliptical(scale=4))}"
+    yield f"kappa 100 times too big: {outcome(gz.Circular(kappa=0.2), 100, alpha=1.0, truth=gz.Circular(kappa=0.002))}"
+    for objects in (gz.Contour(), gz.Part()):
+        yield f"{objects.name}: one object {outcome(objects, 40)}"
 
 
 CHECKS = {check.__name__: check for check in (smc, counting, sampler, through_pymc, shapes, calibration)}

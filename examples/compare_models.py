@@ -9,6 +9,4 @@ for aspect in (1.0, 1.5, 2.0, 3.0):
     displays = [gz.blobs(1, 30, 0, aspect=aspect, random_seed=rng)[0] for _ in range(50)]
     evidence = gz.compare_objects(displays, k=1, scales=())["log_evidence"]
     factors = evidence.sel(objects="elliptical") - evidence.sel(objects="circular")
-    print(
-        f"aspect ratio {aspect}: median log Bayes factor {factors.median():5.1f}, elliptical on {(factors > 0).mean():.0%}"
-    )
+    print(f"aspect {aspect}: median log Bayes factor {factors.median():5.1f}, elliptical on {(factors > 0).mean():.0%}")

@@ -27,7 +27,7 @@ SHAPES = {"circular": (Circular(), 1.0), "elliptical": (Elliptical(), 3.0)}  # t
 ROUTES = {"bic": "BIC", "laplace": "Laplace", "bhc": "greedy tree"}
 ALPHAS = (0.1, ALPHA, 2.0)
 LIGHT: dict[str, Any] = {"chains": 8, "particles": 12, "draws": 1, "target_se": 0.3}
-ROUGH = LIGHT | {"particles": 6, "target_se": 1.0}  # for shares, whose median over a cell is all that is shown
+ROUGH: dict[str, Any] = LIGHT | {"particles": 6, "target_se": 1.0}  # for shares: only their medians are shown
 
 
 def _measure(seed: int, cell: tuple[int, tuple[Any, ...]]) -> dict[str, Any]:
