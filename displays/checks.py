@@ -28,3 +28,11 @@ def one_of(name: str, value: str, choices: Sequence[str]) -> str:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
     return value
+
+
+def raise_if_interrupted(error: BaseException | None) -> None:
+    """Ctrl-C inside a compiled function comes out as the cause of a SystemError. Raise it as itself."""
+    while error is not None:
+        if isinstance(error, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        error = error.__cause__ or error.__context__

@@ -119,7 +119,7 @@ def test_an_interrupted_call_goes_on_unless_something_changed(change, recomputed
     def counting(result, seed):
         calls.append(seed)
         if len(calls) == 6:
-            raise KeyboardInterrupt
+            raise SystemError from KeyboardInterrupt()  # as it comes out of a compiled function
         return as_record(result, seed)
 
     monkeypatch.setattr(running, "as_record", counting)

@@ -10,7 +10,7 @@ from typing import Any
 from gestaltzoo.comparisons.batches.batch import Batch, as_failure, as_record, is_failure
 from gestaltzoo.comparisons.batches.journal import Journal, code_key, digest, settings_key
 from gestaltzoo.comparisons.pool import Tasks, on_cluster, on_cores
-from gestaltzoo.displays.checks import InputError
+from gestaltzoo.displays.checks import InputError, raise_if_interrupted
 from gestaltzoo.displays.files import check_writable
 from gestaltzoo.inference.montecarlo import Seed, as_seed, available_cores
 from gestaltzoo.inference.progress import progress
@@ -44,6 +44,7 @@ class _Call:
         except InputError as error:
             return as_failure(str(error))
         except Exception as error:  # one display must not cost the others their results
+            raise_if_interrupted(error)
             return as_failure(f"{type(error).__name__}: {error}")
 
 

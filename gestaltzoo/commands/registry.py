@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from gestaltzoo.displays.checks import InputError
+from gestaltzoo.displays.checks import InputError, raise_if_interrupted
 
 app = typer.Typer(
     help="Bayesian perceptual grouping, with every approximation checked against SMC.",
@@ -38,6 +38,9 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         except InputError as error:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(2) from None
+        except SystemError as error:
+            raise_if_interrupted(error)
+            raise
 
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared)]
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
