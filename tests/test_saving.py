@@ -1,5 +1,6 @@
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import arviz as az
@@ -95,3 +96,23 @@ def test_other_files_are_refused(tmp_path):
 def test_results_can_be_sent_to_another_process(name):
     result = RESULTS[name]()
     assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
+
+
+@pytest.mark.parametrize("archive", sorted(Path(__file__).with_name("saved").glob("*.zip")), ids=lambda path: path.stem)
+def test_files_of_every_format_still_open_whole(archive, tmp_path):
+    """Each file lies beside what its result's `to_dict` gave when it was saved. An archive is never made again."""
+    shutil.unpack_archive(archive, tmp_path)
+    for path in tmp_path.glob("*.nc"):
+        loaded, saved = gz.load(path), json.loads(path.with_suffix(".json").read_text())
+        assert repr(loaded)
+        now = dict(leaves(json.loads(json.dumps(loaded.to_dict()))))
+        for place, value in leaves(saved):
+            assert now[place] == pytest.approx(value, abs=1e-3 if "weight" in place else 1e-9), (path.name, place)
+
+
+def leaves(value, place=()):
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*place, key))
+    else:
+        yield place, value
