@@ -23,6 +23,11 @@ from gestaltzoo.inference.smc.structure import Structure, find_structure
 from gestaltzoo.inference.smc.tempering import Path, Plan
 
 PRIOR_DRAWS = 2048
+MOST_UNLIKE = 4  # components with different priors, whose every order the chains can be trusted to visit
+ORDERS_DOUBT = (
+    "These components have different priors, as sticks do, and the chains miss their rarer orders. The evidence can be "
+    "about 0.1 nats low, whatever its standard error."
+)
 HASTY = Effort(most_moves=1, seeds=128, kept_share=0.4)
 ROUGH = Effort(most_moves=2)
 FINE = Effort(most_moves=6, kept_share=0.7, memory=0.1, refit=False)
@@ -82,7 +87,8 @@ def _plan_from_modes(
         pilot = run_pilot(Path(density, start), layout, effort, rng, tick)
         start = Reference.blend([wide, settle(density, layout, pilot.positions, rng)], [0.5, 0.5])
     plan = run_pilot(Path(density, start), layout, FINE, rng, tick).plan
-    return plan._replace(at_least=max(first.log_evidence, pilot.log_evidence))
+    unlike = structure is not None and not structure.exchangeable and len(structure.components) > MOST_UNLIKE
+    return plan._replace(at_least=max(first.log_evidence, pilot.log_evidence), doubts=(ORDERS_DOUBT,) * unlike)
 
 
 def _covers(path: Path, positions: Floats) -> bool:
