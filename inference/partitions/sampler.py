@@ -52,11 +52,11 @@ def estimate(
     """Run independent chains, each of which meets the dots in a random order of its own.
 
     If the error comes out above `target_se`, they run once more with more particles. Precision is cheap on a small
-    display, so by default that target is N/800 nats, kept between 0.025 and 0.25.
+    display, so by default that target is N/800 nats, kept between 0.025 and 0.2.
     """
     n = len(scorer.points)
-    particles = (256 if n <= 24 else 24) if particles is None else particles
-    target_se = min(max(n / 800, 0.025), 0.25) if target_se is None else target_se
+    particles = (256 if n <= 24 else 36 if 150 < n <= 1000 else 24) if particles is None else particles
+    target_se = min(max(n / 800, 0.025), 0.2) if target_se is None else target_se
     chains, draws = whole_number("chains", chains), whole_number("draws", draws)
     particles, target_se = whole_number("particles", particles), number_above("target_se", target_se, 0)
     if n > SAMPLING_LIMIT:

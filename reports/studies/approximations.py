@@ -156,7 +156,7 @@ def run(setup: Setup) -> Study:
         ],
         panels=[
             Panel(
-                "How often each route picks another number of components than the exact or sampled evidence does.",
+                "How often each route picks another number of components than the reference. The scale ends at 50%.",
                 partial(
                     _maps,
                     changes,
