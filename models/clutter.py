@@ -20,8 +20,8 @@ from gestaltzoo.displays.checks import InputError, number_above
 from gestaltzoo.displays.dots import Floats, Ints, canonical_order, center_and_size
 from gestaltzoo.displays.plane import as_complex, as_pairs, as_position
 from gestaltzoo.models.contract import ObjectClass, Tensor
-from gestaltzoo.models.jit import by_address, jit
-from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer
+from gestaltzoo.models.jit import jit
+from gestaltzoo.models.scores import Moments, Scorer
 
 SEMI_AXIS = math.sqrt(2 * math.sqrt(math.pi))  # in sds
 MARGIN, WIDEST_MARGIN = 15.0, 0.4  # in RMS radii, the first over N: doubt about where a flat field ends falls as 1/N
@@ -104,9 +104,7 @@ class Clutter(ObjectClass):
         z = as_complex(points - mean) * np.exp(-1j * self.angle)
         fourth = ((z.real / a) ** 2 + (z.imag / b) ** 2) ** 2
         constants = np.array([self.nu, math.log(2 / (math.pi**1.5 * a * b * math.sqrt(self.nu))), math.lgamma(self.nu)])
-        return Scorer(
-            by_address(_score, SCORE_SIGNATURE), np.column_stack((fourth, np.zeros(len(points)))), constants, False
-        )
+        return Scorer(_score, np.column_stack((fourth, np.zeros(len(points)))), constants, False)
 
 
 @jit()

@@ -11,8 +11,8 @@ from gestaltzoo.displays.checks import InputError, number_above
 from gestaltzoo.displays.dots import Floats, center_and_size
 from gestaltzoo.displays.plane import as_position
 from gestaltzoo.models.contract import ObjectClass, Tensor
-from gestaltzoo.models.jit import by_address, jit
-from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Score, Scorer
+from gestaltzoo.models.jit import jit
+from gestaltzoo.models.scores import Moments, Score, Scorer
 
 DEFAULT_SCALE = 0.03  # times the display's squared RMS radius
 
@@ -107,7 +107,7 @@ class Gaussian(ObjectClass):
         score, log_gamma_ratio = self._closed_form(counts)
         by_count = log_gamma_ratio - counts * math.log(2 * math.pi * scale) - np.log1p(counts / self.kappa)
         constants = np.concatenate(([self.kappa, self.nu], by_count))
-        return Scorer(by_address(score, SCORE_SIGNATURE), (points - mean) / math.sqrt(scale), constants, False)
+        return Scorer(score, (points - mean) / math.sqrt(scale), constants, False)
 
     @abstractmethod
     def _closed_form(self, counts: Floats) -> tuple[Score, Floats]:

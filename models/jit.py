@@ -23,22 +23,6 @@ def jit[F: Callable[..., Any]](signature: Any = None, **options: Any) -> Callabl
     return decorate
 
 
-class _Addressed(numba.types.CompileResultWAP):  # type: ignore[misc]
-    def __init__(self, function: Any, signature: Any) -> None:
-        function.compile(signature)
-        super().__init__(function.overloads[signature.args])
-        self._made_from, self._numba_type_ = (function, signature), numba.types.FunctionType(signature)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return by_address, self._made_from
-
-
-@cache
-def by_address[F](function: F, signature: Any) -> F:
-    """The same compiled function, which cannot now raise, in a form that an engine takes 100 µs less to be handed."""
-    return cast(F, _Addressed(function, signature))
-
-
 @cache
 def _can_cache() -> bool:
     """False where neither the package's folder nor the user's cache can be written to."""

@@ -30,9 +30,9 @@ from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.elliptical import Elliptical
 from gestaltzoo.models.elliptical import _score as elliptical_score
 from gestaltzoo.models.groupings import dirichlet_process
-from gestaltzoo.models.jit import by_address, jit
+from gestaltzoo.models.jit import jit
 from gestaltzoo.models.memo import recall, remember, with_memo
-from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer, moments_of
+from gestaltzoo.models.scores import Moments, Scorer, moments_of
 
 SHAPE = Elliptical(mean=(0, 0), kappa=0.001, nu=2, scale=0.1)
 N_TERMS = 6
@@ -109,9 +109,7 @@ class Salience(ObjectClass):
             self.settings[:N_TERMS], [n, math.log(n / 20), -math.log(3 * spacing)], dirichlet_process(n, 1).by_size,
             np.log(0.4 + distances / spacing).ravel(), _contrasts(distances, spacing).ravel(), gaussian.constants,
         )  # fmt: skip
-        return Scorer(
-            by_address(_score, SCORE_SIGNATURE), gaussian.points, with_memo(np.concatenate(constants), n), True
-        )
+        return Scorer(_score, gaussian.points, with_memo(np.concatenate(constants), n), True)
 
 
 @jit()

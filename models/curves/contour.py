@@ -15,9 +15,9 @@ from gestaltzoo.displays.neighbors import spacing
 from gestaltzoo.models.contract import ObjectClass, Tensor
 from gestaltzoo.models.curves.axis import Curve
 from gestaltzoo.models.curves.laplace import N_PRIOR, Fit, fit_axis, gathered, unpack
-from gestaltzoo.models.jit import by_address, jit
+from gestaltzoo.models.jit import jit
 from gestaltzoo.models.memo import recall, remember, with_memo
-from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer
+from gestaltzoo.models.scores import Moments, Scorer
 
 if TYPE_CHECKING:
     from gestaltzoo.models.curves.published import PublishedContour
@@ -88,7 +88,7 @@ class Contour(Curve):
         mean, _, unit = self._placement()
         scaled = (points - mean) / unit
         constants = np.concatenate((self._constants(), [2 * np.log(unit)], scaled.ravel()))
-        return Scorer(by_address(_score, SCORE_SIGNATURE), scaled, with_memo(constants, len(points)), True)
+        return Scorer(_score, scaled, with_memo(constants, len(points)), True)
 
     def _fit(self, points: Floats) -> Fit:
         return _fit(np.arange(len(points)), self.scorer(points[canonical_order(points)]).constants)

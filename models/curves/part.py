@@ -26,9 +26,9 @@ from gestaltzoo.models.curves.axis import Curve
 from gestaltzoo.models.curves.laplace import N_PRIOR, Fit, fit_axis, gathered, unpack
 from gestaltzoo.models.curves.ribs import Envelope
 from gestaltzoo.models.curves.shaped import OnOutline
-from gestaltzoo.models.jit import by_address, jit
+from gestaltzoo.models.jit import jit
 from gestaltzoo.models.memo import recall, remember, with_memo
-from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer
+from gestaltzoo.models.scores import Moments, Scorer
 
 if TYPE_CHECKING:
     from gestaltzoo.models.curves.published import PublishedPart
@@ -126,7 +126,7 @@ class Part(OnOutline, Curve):
         scaled = np.column_stack(((circles[:, :2] - mean) / unit, circles[:, 2] - math.log(unit)))
         own = [2 * math.log(unit), math.log(self.width), self.width_noise**2, self.width_nu]
         constants = with_memo(np.concatenate((self._constants(), own, scaled.ravel())), len(points))
-        return Scorer(by_address(_score, SCORE_SIGNATURE), scaled[:, :2].copy(), constants, True)
+        return Scorer(_score, scaled[:, :2].copy(), constants, True)
 
     def _fit(self, points: Floats) -> Fit:
         return _fit(np.arange(len(points)), self.scorer(points[canonical_order(points)]).constants)[0]

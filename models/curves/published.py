@@ -25,9 +25,9 @@ from gestaltzoo.models.curves.laplace import fit_axis, gathered
 from gestaltzoo.models.curves.ribs import with_ribs
 from gestaltzoo.models.curves.shaped import OnOutline
 from gestaltzoo.models.curves.spline import Constants, maximise, through, trace
-from gestaltzoo.models.jit import by_address, jit
+from gestaltzoo.models.jit import jit
 from gestaltzoo.models.memo import recall, remember, with_memo
-from gestaltzoo.models.scores import SCORE_SIGNATURE, Moments, Scorer
+from gestaltzoo.models.scores import Moments, Scorer
 
 RMS_RADIUS = 4.0  # of an outline, in the unit of the published constants
 
@@ -80,7 +80,7 @@ class Published(ObjectClass):
         tables = np.array([(points - origin) / self.unit, normals, (places - origin) / self.unit])
         own = [*(getattr(self, name) for name in Constants._fields), len(points)]
         return Scorer(
-            by_address(_score, SCORE_SIGNATURE),
+            _score,
             tables[0],
             with_memo(np.concatenate((own, tables.ravel())), len(points)),
             True,
