@@ -1,6 +1,5 @@
 """Measure the accuracy figures in the docs: `python benchmarks/accuracy.py [CHECK ...]`."""
 
-import itertools
 import sys
 from collections.abc import Iterator
 
@@ -84,11 +83,11 @@ def through_pymc() -> Iterator[str]:
 
 
 def shapes() -> Iterator[str]:
-    """How often the evidence picks the generating shape on 40 dots, in one cluster or two 8 sd apart."""
-    for (name, aspect), k in itertools.product({"circular": 1, "elliptical": 3}.items(), (1, 2)):
-        displays = [gz.blobs(k, 40 // k, 8, aspect=aspect, random_seed=seed)[0] for seed in range(25)]
-        picks = [gz.compare_objects(dots, scales=(), random_seed=0, **QUIET).best for dots in displays]
-        yield f"aspect ratio {aspect}, K = {k}: {picks.count(name)} of {len(picks)}"
+    """How often the evidence picks the generating shape, on one cluster of 40 dots."""
+    for name, aspect in (("circular", 1), ("elliptical", 3)):
+        displays = [gz.blobs(1, 40, 0, aspect=aspect, random_seed=seed)[0] for seed in range(200)]
+        picks = [gz.compare_objects(dots, k=1, scales=(), **QUIET).best for dots in displays]
+        yield f"aspect ratio {aspect}: {picks.count(name)} of {len(picks)}"
 
 
 def calibration() -> Iterator[str]:
