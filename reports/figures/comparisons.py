@@ -41,6 +41,7 @@ def _routes(name: str, routes: Routes) -> Panel:
             middle.errorbar(ks + (place - 2) / 12, gaps, errors, fmt="o", **style)
         middle.axhline(0, color="#999999", linewidth=0.8, zorder=0)
         middle.set_yscale("symlog", linthresh=0.1)
+        middle.margins(y=0.08)
         middle.yaxis.set_major_formatter("{x:g}")
         left.set(xlabel="components", ylabel="log evidence (nats)", xticks=ks)
         middle.set(xlabel="components", ylabel="error (nats)", xticks=ks)
