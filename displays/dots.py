@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -15,6 +16,7 @@ from gestaltzoo.displays.columns import find_roles
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.signedinteger[Any]]
 type Flags = NDArray[np.bool_]
+type Seed = int | np.random.Generator | None
 
 MOST_DOTS = 2_000_000
 LARGEST = 1e100  # squared coordinates, and the inverse of a squared size, must stay finite
@@ -70,6 +72,14 @@ def as_points(dots: ArrayLike) -> Floats:
     return points + 0.0  # -0.0 becomes 0.0, so that equal dots are equal in every bit
 
 
+def on_places(function: Callable[[Floats], Floats], where: ArrayLike) -> Floats:
+    """A function of points (M, 2), at places (..., 2) that a user gave."""
+    places = np.asarray(where)
+    return function(as_points(places.reshape(math.prod(places.shape[:-1]), *places.shape[-1:]))).reshape(
+        places.shape[:-1]
+    )
+
+
 def center_and_size(points: Floats) -> tuple[Floats, float]:
     """The centroid (2,) and the RMS distance from it, to the last bit whatever the order of the rows.
 
@@ -106,3 +116,9 @@ def renumber(labels: Ints) -> Ints:
     """The same grouping, with groups numbered 0, 1, ... in order of first appearance."""
     _, firsts, inverse = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[inverse]
+
+
+def group_sizes(groupings: Ints) -> Ints:
+    """The number of dots (m, most groups) with each label, in groupings (m, N) whose labels count from 0."""
+    m, width = len(groupings), int(groupings.max()) + 1
+    return np.bincount((groupings + width * np.arange(m)[:, None]).ravel(), minlength=m * width).reshape(m, width)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.spatial import Delaunay, KDTree
+from scipy.spatial.distance import cdist
 
 from gestaltzoo.displays.dots import Floats, Ints, center_and_size
 
@@ -19,6 +20,15 @@ def delaunay_edges(points: Floats) -> Ints:
     copies, distinct = np.flatnonzero(repeated), np.flatnonzero(~repeated)
     edges = _distinct_edges((points[distinct] - center) / size)
     return np.concatenate((distinct[edges], np.column_stack((copies - 1, copies))))
+
+
+def spanning_edges(points: Floats, labels: Ints) -> Ints:
+    """Enough pairs (E, 2) to hold each group together, when others' dots lie between its own."""
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    distances = cdist(points, points)
+    within = (1 + distances / (distances.max() or 1)) * (labels[:, None] == labels)
+    return np.column_stack(minimum_spanning_tree(within).nonzero())
 
 
 def spacing(points: Floats) -> float:

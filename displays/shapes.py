@@ -6,10 +6,10 @@ import numpy as np
 import shapely
 
 from gestaltzoo.displays.checks import InputError, number_above, whole_number
-from gestaltzoo.displays.dots import Floats
+from gestaltzoo.displays.dots import Floats, Seed
 from gestaltzoo.displays.outlines import N_POINTS, Outline, outline
 from gestaltzoo.displays.plane import as_complex, as_pairs, outward_normals
-from gestaltzoo.displays.stimuli import Random, Stimulus, at_least_zero
+from gestaltzoo.displays.stimuli import Stimulus, at_least_zero
 
 type Piece = tuple[Sequence[tuple[float, float]], float]
 
@@ -22,7 +22,7 @@ LIMBS: list[Piece] = [
 ]
 
 
-def with_limbs(n_limbs: int, noise: float | Sequence[float] = 0.0, random_seed: Random = None) -> Stimulus:
+def with_limbs(n_limbs: int, noise: float | Sequence[float] = 0.0, random_seed: Seed = None) -> Stimulus:
     """Points anticlockwise around a body 11 long (source 0) that has 0 to 4 limbs, and the piece that each lies on.
 
     `noise` is the sd of each point's displacement across the outline: one value, or one for each piece.
@@ -34,7 +34,7 @@ def with_limbs(n_limbs: int, noise: float | Sequence[float] = 0.0, random_seed: 
     return _roughened(points, sds[sources % len(sds)], random_seed), sources
 
 
-def protruding_part(width: float, length: float, random_seed: Random = None) -> Stimulus:
+def protruding_part(width: float, length: float, random_seed: Seed = None) -> Stimulus:
     """A randomly bent body 4 wide (source 0), and a part of this `width` that stands out by `length` (source 1)."""
     radius, rng = number_above("width", width, 0) / 2, np.random.default_rng(random_seed)
     x, bend, place = np.linspace(-5, 5, 21), rng.uniform(-0.03, 0.03), rng.uniform(-1.5, 1.5)
@@ -43,7 +43,7 @@ def protruding_part(width: float, length: float, random_seed: Random = None) -> 
     return _around([(list(zip(x, bend * x**2, strict=True)), 2), ([(place, min(root, tip)), (place, tip)], radius)])
 
 
-def occluded_tube(noise: float, random_seed: Random = None) -> Outline:
+def occluded_tube(noise: float, random_seed: Seed = None) -> Outline:
     """A tube with 3 units of its top hidden, after its last point. The inducers are the same whatever the noise."""
     points, _ = _around([BODY])
     along = np.where(points[:, 1] > 0, np.abs(points[:, 0]), np.inf)
@@ -51,7 +51,7 @@ def occluded_tube(noise: float, random_seed: Random = None) -> Outline:
     return outline(rough, None, occluded=along < 1.5)
 
 
-def _roughened(points: Floats, sds: Floats, random_seed: Random) -> Floats:
+def _roughened(points: Floats, sds: Floats, random_seed: Seed) -> Floats:
     return points + as_pairs(np.random.default_rng(random_seed).normal(0, sds) * outward_normals(as_complex(points)))
 
 

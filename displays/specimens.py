@@ -3,11 +3,9 @@
 import numpy as np
 
 from gestaltzoo.displays.checks import one_of
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.dots import Floats, Ints, Seed
 from gestaltzoo.displays.outlines import Outline, outline
 from gestaltzoo.displays.plane import Complexes, arc_lengths, as_complex, as_pairs, evenly
-
-type Seed = int | np.random.Generator | None
 
 PART_COUNTS = {"tube": 1, "tee": 2, "dumbbell": 3, "leaf": 2, "animal": 4}
 

@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gestaltzoo.displays.checks import InputError, number_above, one_of, whole_number
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.dots import Floats, Ints, Seed
 from gestaltzoo.displays.plane import as_pairs
 
-type Random = int | np.random.Generator | None
 type Stimulus = tuple[Floats, Ints]
 
 DOT_DIAMETER = 0.2  # Froyen (2014), section 2.3.1
@@ -40,7 +39,7 @@ def blobs(
     *,
     aspect: float = 1.0,
     layout: str = "ring",
-    random_seed: Random = None,
+    random_seed: Seed = None,
 ) -> Stimulus:
     """Draw `k` Gaussian clusters, and return their dots (k·dots_each, 2) and true labels.
 
@@ -69,7 +68,7 @@ def blobs(
 
 
 def two_clusters(
-    distance: float, sigma: float, n_dots: int, *, diameter: float = DOT_DIAMETER, random_seed: Random = None
+    distance: float, sigma: float, n_dots: int, *, diameter: float = DOT_DIAMETER, random_seed: Seed = None
 ) -> Stimulus:
     """Froyen's (2014) experiment 1: two round clusters of sd `sigma`, `distance` apart, at a random angle.
 
@@ -86,7 +85,7 @@ def three_clusters(
     n_dots: int = 30,
     *,
     diameter: float = DOT_DIAMETER,
-    random_seed: Random = None,
+    random_seed: Seed = None,
 ) -> Stimulus:
     """Froyen's (2014) experiment 2: like `two_clusters`, at the corners of a triangle with these three sides."""
     lengths = [number_above("A side", side, 0) for side in sides]
@@ -98,7 +97,7 @@ def three_clusters(
     return _clusters(corners - corners.mean(), sigma, n_dots, diameter, np.random.default_rng(random_seed))
 
 
-def triangle_sides(threshold: float, random_seed: Random = None) -> Floats:
+def triangle_sides(threshold: float, random_seed: Seed = None) -> Floats:
     """Experiment 2's sides (3,): each N(threshold, threshold/1.96), drawn again until they make a triangle."""
     rng = np.random.default_rng(random_seed)
     while True:
@@ -136,7 +135,7 @@ def ellipse_and_discs(
     *,
     angle: float = 0.0,
     mirrored: bool = False,
-    random_seed: Random = None,
+    random_seed: Seed = None,
 ) -> Stimulus:
     """Cohen, Singh and Maloney's (2008) display: dots spread evenly over an ellipse (source 0) and a disc (source 1).
 

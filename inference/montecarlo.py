@@ -9,9 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError, whole_number
-from gestaltzoo.displays.dots import Floats, Ints
-
-type Seed = int | np.random.Generator | None
+from gestaltzoo.displays.dots import Floats, Ints, Seed
 
 FEWEST_CHAINS = 8
 LARGEST_SE = 0.5
@@ -119,6 +117,6 @@ def until_precise[Run](
     if estimate.log_evidence < rival - FAR_BEHIND:
         target_se = max(target_se, 0.7 * LARGEST_SE)
     if estimate.se > target_se:
-        particles = math.ceil(particles * min(1.5 * (estimate.se / target_se) ** 2, MOST_GROWTH))
+        particles = math.ceil(particles * min(2 * (estimate.se / target_se) ** 2, MOST_GROWTH))
         estimate, run = attempt(particles)
     return estimate, run, particles

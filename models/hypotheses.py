@@ -48,8 +48,10 @@ def stick_breaking_model(
 ) -> pm.Model:
     """The Dirichlet-process mixture (Sethuraman 1994), cut off at `truncation` objects.
 
-    The last object takes the rest of the stick. The model's `truncation_error` is the prior probability that any dot
-    lies past the cut, at most N·(alpha/(1 + alpha))^truncation. By default the cut keeps that below 0.005.
+    The last break takes the rest of the stick. The objects are alike, so they can take the weights in order of size;
+    that leaves the evidence as it is, and spares a sampler every order of the sticks. The model's `truncation_error` is
+    the prior probability that any dot lies past the cut, at most N·(alpha/(1 + alpha))^truncation. By default the cut
+    keeps that below 0.005.
     """
     k = truncation or next(
         k for k in itertools.count(2) if alpha.past_stick(len(points), k) < TRUNCATION_ERROR or k > MOST_STICKS
@@ -63,8 +65,8 @@ def stick_breaking_model(
         # A Beta(1, alpha) break leaves exp(-length/alpha) of the stick, where length is exponential.
         left = pt.exp(-pt.cumsum(pm.Exponential("break", 1.0, dims="stick")) / alpha.declare())
         weights = pt.concatenate([pt.ones(1), left]) - pt.concatenate([left, pt.zeros(1)])
-        _observe_mixture(points, objects, pm.Deterministic("weights", weights, dims="object"))
-    model.truncation_error = alpha.past_stick(len(points), k)
+        _observe_mixture(points, objects, pm.Deterministic("weights", -pt.sort(-weights), dims="object"))
+    model.truncation_error, model.ranked = alpha.past_stick(len(points), k), True
     return model
 
 

@@ -120,7 +120,7 @@ def test_stick_breaking_model_matches_the_exact_sum():
     model = gz.model(DOTS, OBJECTS, alpha=0.3)
     sampled = gz.smc(model, random_seed=0)
     assert model.truncation_error < 0.005
-    assert "rarer orders" in sampled.notes[0]
+    assert sampled.reliable
     assert abs(sampled.log_evidence - gz.group(DOTS, OBJECTS, 0.3).log_evidence) < 4 * sampled.se < 0.4
 
 

@@ -106,3 +106,11 @@ def test_stock_sample_smc_agrees_for_one_object():
         np.asarray(chain, dtype=float).ravel() for chain in idata.sample_stats["log_marginal_likelihood"].values
     ]
     assert [chain[-1] for chain in estimates] == pytest.approx([gz.evidence(DOTS).log_evidence] * 2, abs=0.3)  # sd 0.07
+
+
+def test_finds_components_that_show_only_in_all_the_dots():
+    """In any 200 of these dots two components do best, and three win by 4 nats in all 300."""
+    dots, _ = gz.blobs(3, 100, 3, aspect=2, random_seed=3)
+    found = gz.evidence(dots, k=3, method="smc", chains=8, particles=256, target_se=1, random_seed=0)
+    other = gz.evidence(dots, k=3, method="smc", collapsed=True, random_seed=0)
+    assert abs(found.log_evidence - other.log_evidence) < 4 * np.hypot(found.se, other.se) < 2

@@ -39,6 +39,7 @@ class Density:
     def __init__(self, model: pm.Model, likelihood: Sequence[str], rng: np.random.Generator) -> None:
         """`likelihood` names the observed variables and potentials that make up the likelihood."""
         self._guesses: Callable[[], list[Guess]] = getattr(model, "guesses", list)
+        self.ranked: bool = getattr(model, "ranked", False)  # whether a mixture's weights are in order of size
         self.model = model = _checked(model)
         self._draw_values = PriorSampler(model)
         self.variables: list[Variable] = []
@@ -55,7 +56,7 @@ class Density:
         prior = pt.add(pt.zeros((), "float64"), *(term.sum() for term in terms[:n_free]))
         self._logp = BatchFunction(self.value_vars, [prior, *(terms[n_free:] or [pt.zeros(1, "float64")])])
         n_observations = 1 + sum(_n_observations(model, variable) for variable in model.observed_RVs)
-        self._level_sd = n_observations**-0.5  # as narrow as the weights' posterior, so the log weights decorrelate
+        self.level_sd = n_observations**-0.5  # as narrow as the weights' posterior, so the log weights decorrelate
         self._batch = max(CACHE_FLOATS // n_observations, 16)
 
     def values(self, particles: Floats) -> list[Floats]:
@@ -93,7 +94,7 @@ class Density:
 
     def with_level(self, log_weights: Floats, rng: np.random.Generator | None) -> Floats:
         """A simplex's coordinates (n, K), from its unnormalised log weights and a level drawn from its prior, or 0."""
-        level = rng.normal(0, self._level_sd, len(log_weights)) if rng else 0.0
+        level = rng.normal(0, self.level_sd, len(log_weights)) if rng else 0.0
         return log_weights + (level - _level(log_weights))[:, None]
 
     def terms(self, particles: Floats) -> tuple[Floats, list[Floats]]:
@@ -122,8 +123,8 @@ class Density:
             for rows, batch_prior, terms in self._batches(particles):
                 prior[rows], likelihood[rows] = batch_prior, _flat(terms).sum(axis=1)
             for columns in (variable.columns for variable in self.variables if variable.simplex):
-                prior -= 0.5 * (_level(particles[:, columns]) / self._level_sd) ** 2
-                prior -= math.log(math.sqrt(2 * math.pi) * self._level_sd * len(columns))  # the Jacobian is K
+                prior -= 0.5 * (_level(particles[:, columns]) / self.level_sd) ** 2
+                prior -= math.log(math.sqrt(2 * math.pi) * self.level_sd * len(columns))  # the Jacobian is K
         prior[~np.isfinite(prior)] = -np.inf
         likelihood[~np.isfinite(prior + likelihood)] = -np.inf
         return prior, likelihood

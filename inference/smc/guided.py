@@ -20,6 +20,7 @@ from gestaltzoo.inference.smc.density import Density
 from gestaltzoo.inference.smc.mixture import Mixture
 from gestaltzoo.inference.smc.newton import Peak, Surface, bends, climb, drift
 from gestaltzoo.inference.smc.reference import Layout, Reference
+from gestaltzoo.models.logs import normalised
 
 MOST_NODES = 200  # of one lattice
 MOST_COMPONENTS = 128  # of one block's mixture
@@ -48,15 +49,14 @@ def by_object(density: Density) -> Layout | None:
     return list(np.hstack([columns.reshape(len(columns), -1) for columns, _ in density.variables])[:, None])
 
 
-def guided_reference(density: Density, layout: Layout, prior_draws: Floats) -> Reference | None:
+def guided_reference(density: Density, layout: Layout, typical: Floats, prior_sd: Floats) -> Reference | None:
     """Gaussians that cover the posterior near each guess, or None if the model has no guesses."""
-    low, typical, high = np.quantile(prior_draws, [0.16, 0.5, 0.84], axis=0)
     blocks = [(entry, columns) for entry, copies in enumerate(layout) for columns in copies]
     patches: dict[tuple[int, bytes], Patch] = {}
-    found, surface = [], Surface(density, typical, (high - low) / 2)
+    found, surface = [], Surface(density, typical, prior_sd)
     for values, steps in zip(*density.guesses, strict=True):
         position = np.where(np.isnan(values), typical, values)
-        explorers = [_Explorer(surface, columns, values, steps, (high - low) / 2) for _, columns in blocks]
+        explorers = [_Explorer(surface, columns, values, steps, prior_sd) for _, columns in blocks]
         for explorer in explorers:
             position = explorer.settle(position)
         keys = [(entry, values[columns].round(9).tobytes()) for entry, columns in blocks]
@@ -76,7 +76,7 @@ def guided_reference(density: Density, layout: Layout, prior_draws: Floats) -> R
 
 def _mixed(patches: list[tuple[float, Patch]]) -> Mixture:
     """The heaviest Gaussians, and the best of every patch."""
-    within = [np.exp(patch.log_masses - np.logaddexp.reduce(patch.log_masses)) for _, patch in patches]
+    within = [normalised(patch.log_masses) for _, patch in patches]
     weights = np.concatenate([share * each for (share, _), each in zip(patches, within, strict=True)])
     best = np.concatenate([each == each.max() for each in within])
     kept = np.argsort(-weights - best * weights.max())[: max(MOST_COMPONENTS, len(patches))]

@@ -7,18 +7,22 @@ from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.inference.smc import mixture
 from gestaltzoo.inference.smc.density import Density
 from gestaltzoo.inference.smc.mixture import Mixture
+from gestaltzoo.inference.smc.peaks import Peaks
 from gestaltzoo.inference.smc.reference import Reference
 from gestaltzoo.inference.smc.search import Archive
 from gestaltzoo.inference.smc.structure import Structure
 
 PARTICLES = 2048
 MOST_GROUPS = 48
+FEW_OBSERVATIONS = 30  # up to which groupings alone find every mode
+STARTS = 8  # for `peaks`: this many of the heaviest groupings, and as many of the most even
 
 
 def reference_of_modes(
-    archive: Archive, structure: Structure, posterior: Floats, rng: np.random.Generator
-) -> tuple[Reference, Floats]:
-    """A reference with a component for each group that matters, and particles (n, dim) around the modes.
+    archive: Archive, structure: Structure, posterior: Floats, prior_sd: Floats, rng: np.random.Generator
+) -> tuple[Reference, Floats, float]:
+    """A reference with a component for each group that matters, particles (n, dim) around the modes, and the most log
+    evidence seen on the way.
 
     `posterior` (n, dim) is a rough sample, which supplies the coordinates that belong to no component.
     """
@@ -49,7 +53,15 @@ def reference_of_modes(
             _with_weight(empty, np.zeros(len(empty.weights)), total),
         )
 
-    empty_share = max(float(np.mean(sizes[which] == 0)), 0.02)
+    empty_share, seen = max(float(np.mean(sizes[which] == 0)), 0.02), -np.inf
+    if structure.exchangeable and groups.shape[2] > FEW_OBSERVATIONS:
+        peaks, evenness = Peaks(density, structure, empty, prior_sd, rng), np.log1p(sizes[which]).sum(axis=1)
+        _, firsts = np.unique(which, axis=0, return_index=True)
+        starts = np.union1d(firsts[np.argsort(-evenness[firsts])[:STARTS]], np.arange(STARTS))
+        peaks.explore(particles[starts], (sizes[which[starts]] > 0) | (len(structure.weights) == 0))
+        if peaks.found:
+            occupied, seen = mixture.blend([occupied, peaks.components()], [0.4, 0.6]), peaks.found[0].log_mass
+            empty_share = (empty_share + max(np.mean(~peaks.found[0].occupied), 0.02)) / 2
     pooled = mixture.blend([occupied, empty], [1 - empty_share, empty_share])
     if structure.exchangeable:
         mixtures = [pooled]
@@ -58,7 +70,7 @@ def reference_of_modes(
         mixtures = [_reweighted(pooled, particles, block, rng) for block in structure.blocks]
     if len(structure.rest):
         mixtures += Reference.fit([structure.rest[None]], particles, rng, most=6).widened(1.2).mixtures
-    return Reference(structure.layout, mixtures), particles
+    return Reference(structure.layout, mixtures), particles, seen
 
 
 def _with_weight(components: Mixture, sizes: Floats, total: int) -> Mixture:

@@ -26,7 +26,7 @@ PRIOR_DRAWS = 2048
 MOST_UNLIKE = 4  # components with different priors, whose every order the chains can be trusted to visit
 ORDERS_DOUBT = (
     "These components have different priors, as sticks do, and the chains miss their rarer orders. The evidence can be "
-    "about 0.1 nats low, whatever its standard error."
+    "about 0.1 nats low, whatever its standard error; sorting the weights cures that."
 )
 HASTY = Effort(most_moves=1, seeds=128, kept_share=0.4)
 ROUGH = Effort(most_moves=2)
@@ -43,9 +43,11 @@ def make_plan(density: Density, rng: np.random.Generator, tick: Tick) -> Plan:
     prior = Reference.fit(layout, usable, rng, most=3)
     # Only chains that start from the prior itself can do without its normalising constant.
     normalised = _is_normalised(density, prior, rng)
-    guide = guided_reference(density, layout, usable) if normalised else None
+    low, typical, high = np.quantile(usable, [0.16, 0.5, 0.84], axis=0)
+    prior_sd = (high - low) / 2
+    guide = guided_reference(density, layout, typical, prior_sd) if normalised else None
     if guide or (structure and normalised):
-        return _plan_from_modes(density, structure, prior, guide, rng, tick)
+        return _plan_from_modes(density, structure, prior, prior_sd, guide, rng, tick)
 
     pilot = run_pilot(Path(density), layout, THOROUGH, rng, tick)
     lump = Reference.fit(layout, pilot.positions, rng, most=1, rounds=3)
@@ -66,6 +68,7 @@ def _plan_from_modes(
     density: Density,
     structure: Structure | None,
     prior: Reference,
+    prior_sd: Floats,
     guide: Reference | None,
     rng: np.random.Generator,
     tick: Tick,
@@ -74,11 +77,11 @@ def _plan_from_modes(
     layout = prior.layout
     first = run_pilot(Path(density), layout, HASTY, rng, tick)
     if guide:
-        modes, positions = guide, first.positions
+        modes, positions, seen = guide, first.positions, -np.inf
     else:
         assert structure
         archive = search(density, structure, first.history, rng, tick)
-        modes, positions = reference_of_modes(archive, structure, first.positions, rng)
+        modes, positions, seen = reference_of_modes(archive, structure, first.positions, prior_sd, rng)
     around = Reference.fit(layout, positions, rng, most=6, rounds=2).widened(1.3)
     visited = Reference.fit(layout, first.history, rng, most=4)
     start = wide = Reference.blend([modes, around, visited, prior], [0.8, 0.12, 0.04, 0.04])
@@ -88,7 +91,10 @@ def _plan_from_modes(
         start = Reference.blend([wide, settle(density, layout, pilot.positions, rng)], [0.5, 0.5])
     plan = run_pilot(Path(density, start), layout, FINE, rng, tick).plan
     unlike = structure is not None and not structure.exchangeable and len(structure.components) > MOST_UNLIKE
-    return plan._replace(at_least=max(first.log_evidence, pilot.log_evidence), doubts=(ORDERS_DOUBT,) * unlike)
+    return plan._replace(
+        at_least=max(first.log_evidence, pilot.log_evidence, seen),
+        doubts=(ORDERS_DOUBT,) * (unlike and not density.ranked),
+    )
 
 
 def _covers(path: Path, positions: Floats) -> bool:

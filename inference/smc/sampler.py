@@ -8,13 +8,14 @@ import numpy as np
 import pymc as pm
 
 from gestaltzoo.displays.checks import number_above, whole_number
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.montecarlo import Estimate, Seed, as_seed, pool_chains, run_chains, until_precise
+from gestaltzoo.displays.dots import Floats, Seed
+from gestaltzoo.inference.montecarlo import Estimate, as_seed, pool_chains, run_chains, until_precise
 from gestaltzoo.inference.progress import Tick, progress
 from gestaltzoo.inference.results import Evidence, recorded
 from gestaltzoo.inference.smc.density import Density, likelihood_terms
 from gestaltzoo.inference.smc.planning import make_plan
-from gestaltzoo.inference.smc.tempering import Chains, Plan, StageReport
+from gestaltzoo.inference.smc.reference import Reference
+from gestaltzoo.inference.smc.tempering import Chains, Path, Plan, StageReport
 from gestaltzoo.inference.smc.trace import Trace
 
 CHAINS_IN_BATCH = 8
@@ -86,11 +87,12 @@ def smc(
 
 
 def compile_ahead(model: pm.Model, progressbar: bool) -> None:
-    """Compile a model's density now, so that a run can be timed without it."""
+    """Compile a model's density and the sampler's kernels now, so that a run can be timed without it."""
     rng = np.random.default_rng(0)
     with progress("Compiling the model", progressbar):
         density = Density(model, likelihood_terms(model, "likelihood"), rng)
-        density(density.draw_prior(2, rng))
+        reference = Reference.fit([np.arange(density.dim)[None]], rng.random((256, density.dim)), rng, most=1)
+        Path(density, reference).draw(2, rng)
 
 
 def _follow(
