@@ -70,6 +70,35 @@ def sampler() -> Iterator[str]:
         )
 
 
+def overlap() -> Iterator[str]:
+    """The two samplers against each other where nothing is exact: 30 to 300 dots in clusters 3 to 6 sd apart."""
+    rng, found = np.random.default_rng(1974), []
+    for case in range(40):
+        blobs, n, objects = (
+            rng.integers(2, 6),
+            (30, 60, 120, 300)[case % 4],
+            (gz.Elliptical, gz.Circular)[case % 3 == 0],
+        )
+        dots, _ = gz.blobs(blobs, n // blobs, rng.uniform(3, 6), aspect=rng.uniform(1, 2.5), random_seed=rng)
+        options = {"k": max(blobs + rng.integers(-1, 2), 2), "method": "smc", "random_seed": case, **QUIET}
+        a, b = (gz.evidence(dots, objects(), collapsed=collapsed, **options) for collapsed in (False, True))
+        found.append((b.log_evidence - a.log_evidence, np.hypot(a.se, b.se), a.reliable and b.reliable))
+        print(
+            case,
+            n,
+            blobs,
+            options["k"],
+            f"{a.log_evidence:.2f} {a.se:.2f} {b.log_evidence - a.log_evidence:+.2f} {b.se:.2f}",
+            found[-1][2],
+            flush=True,
+        )  # TEMP
+    gaps, ses, reliable = np.array(found).T
+    yield (
+        f"{len(gaps)} displays: RMS difference {np.sqrt(np.mean(gaps**2)):.2f}, worst {abs(gaps).max():.2f}, within 2 "
+        f"se {np.mean(abs(gaps) < 2 * ses):.0%}, worst {abs(gaps / ses).max():.1f} se, reliable {reliable.mean():.0%}"
+    )
+
+
 def through_pymc() -> Iterator[str]:
     """On 10 dots: the stick-breaking model against the exact sum, and the tree rebuilt by SMC against BHC."""
     for separation in (2, 5, 10):
@@ -105,7 +134,7 @@ def calibration() -> Iterator[str]:
         yield f"{objects.name}: one object {outcome(objects, 40)}"
 
 
-CHECKS = {check.__name__: check for check in (smc, counting, sampler, through_pymc, shapes, calibration)}
+CHECKS = {check.__name__: check for check in (smc, counting, sampler, overlap, through_pymc, shapes, calibration)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or CHECKS:

@@ -36,14 +36,23 @@ def jobs(folder: Path) -> Iterator[Job]:
         np.savetxt(folder / "dots.csv", dots(n), "%.4f", ",")
         return partial(gz.read, folder / "dots.csv")
 
+    def loading(n: int) -> Callable[[], Any]:
+        gz.group(dots(n), method="bhc").save(folder / "result.nc")
+        return partial(gz.load, folder / "result.nc")
+
+    def fitting(trials: int) -> Callable[[], Any]:
+        made = gz.simulate("two-clusters", trials, "circular:bic", **QUIET)
+        return partial(gz.fit, made.displays, made.responses, "circular:bic,elliptical:bic", **QUIET)
+
     yield "read", (30, 300_000), reading
     for method in ("bic", "laplace", "bhc"):
         yield f"count, {method}", (30, 30_000), on_dots(gz.count, k_max=3, method=method)
-    yield "count", (18, 60, 300), on_dots(gz.count)
+    yield "count", (18, 30, 60, 300), on_dots(gz.count)
     yield "evidence, smc, k=3", (18, 300), on_dots(gz.evidence, k=3, method="smc")
-    yield "group", (18, 60, 300, 30_000), on_dots(gz.group)
+    yield "group", (18, 30, 60, 300, 30_000), on_dots(gz.group)
     yield "consensus", (30, 30_000), on_tree(lambda result: result.consensus)
     yield "save", (30, 1500, 30_000), on_tree(lambda result: result.save(folder / "result.nc"))
+    yield "load", (30, 1500, 30_000), loading
     yield "report", (30, 1500, 30_000), on_tree(lambda result: result.report(folder / "page.html"))
     yield "validate", (18, 60), on_dots(gz.validate)
     yield "compare_objects", (18, 60), on_dots(gz.compare_objects)
@@ -52,6 +61,7 @@ def jobs(folder: Path) -> Iterator[Job]:
     yield "orient", (30, 150), on_dots(gz.orient)
     yield "perceive", (15, 39, 150), on_dots(gz.perceive)
     yield "group, contours", (12, 60, 300), on_dots(gz.group, objects=gz.Contour())
+    yield "fit", (20, 6000), fitting
     yield "parts", (120, 480), lambda n: partial(gz.parts, gz.outline(gz.silhouette("animal"), n))
     yield (
         "complete",
@@ -65,5 +75,6 @@ if __name__ == "__main__":
         for name, sizes, prepare in jobs(Path(folder)):
             if sys.argv[1:] and name.split(",")[0] not in sys.argv[1:]:
                 continue
-            prepare(sizes[0])()
-            print(f"{name:22}", "; ".join(f"{n:,} dots {shown(timed(prepare(n))[1])}" for n in sizes), flush=True)
+            for n in sizes[:2]:  # the second size may take another route
+                prepare(n)()
+            print(f"{name:22}", "; ".join(f"{n:,}: {shown(timed(prepare(n))[1])}" for n in sizes), flush=True)

@@ -37,20 +37,21 @@ def log_score(q, feet, points, normals, c) -> float:
 
 
 def nelder_mead(points, normals, places, c) -> float:
-    """Footpoints and Nelder-Mead in turn, until a round gains less than 0.001 nats."""
+    """Footpoints and Nelder-Mead in turn, until three rounds gain less than 0.001 nats.
+
+    Each curve is scored with its own footpoints. Those of the curve before can flatter it.
+    """
     points, places = ((each - places.mean(axis=0)) / c.unit for each in (points, places))
     axis = np.linalg.svd(places, full_matrices=False)[2][0]
     q = np.outer(np.interp([0, 1, 3, 6, 8, 9], [0, 9], np.sort(places @ axis)[[0, -1]]), axis) + 0.01
-    best = -np.inf
-    for _ in range(100):
+    scores = []
+    while len(scores) < 100 and not (len(scores) > 3 and max(scores[-3:]) < max(scores[:-3]) + 1e-3):
         feet = TRACE[np.square(points[:, None] - TRACE @ q).sum(axis=2).argmin(axis=1)]
-        found = minimize(
+        scores.append(log_score(q, feet, points, normals, c))
+        q = minimize(
             lambda x, feet: -log_score(x.reshape(6, 2), feet, points, normals, c), q.ravel(), (feet,), "Nelder-Mead"
-        )
-        if -found.fun < best + 1e-3:
-            break
-        q, best = found.x.reshape(6, 2), -found.fun
-    return best
+        ).x.reshape(6, 2)
+    return max(scores)
 
 
 def _row(job: str, ours: float, theirs: float, gains: np.ndarray) -> Row:

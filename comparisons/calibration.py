@@ -13,8 +13,8 @@ from scipy import stats
 from gestaltzoo.comparisons.pool import in_parallel
 from gestaltzoo.comparisons.replicates import UNCOMPILED
 from gestaltzoo.displays.checks import number_above, whole_number
-from gestaltzoo.displays.dots import Floats, Ints
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.displays.dots import Floats, Ints, Seed, group_sizes
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.partitions.sampler import estimate
 from gestaltzoo.inference.partitions.summaries import log_joints
 from gestaltzoo.inference.problem import Problem
@@ -179,7 +179,7 @@ def _rank_grouping(objects: ObjectClass, alpha: float, task: tuple[Floats, Ints,
     groupings = np.vstack((labels, sample.labels[:, 4::5].reshape(DRAWS, -1)))
     quantities = {
         "number of groups": groupings.max(axis=1),
-        "largest group": np.array([np.bincount(each).max() for each in groupings]),
+        "largest group": group_sizes(groupings).max(axis=1),
         "first dot's group": (groupings == groupings[:, :1]).sum(axis=1),
         "log joint": log_joints(scorer, prior, groupings),
     }

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from gestaltzoo.comparisons import replicates as predictive
 from gestaltzoo.comparisons.findings import Finding, judged, overall
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.displays.dots import Floats, Seed
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Evidence, Result, recorded
 from gestaltzoo.inference.routes.components import SCORE_NOTES, Run

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from gestaltzoo.displays.dots import Flags, Floats
+from gestaltzoo.inference.exact.recursion import leave_one_out as by_recursion
 from gestaltzoo.inference.montecarlo import effective_share, run_chains
 from gestaltzoo.inference.predictive import (
     PriorOf,
@@ -120,8 +121,6 @@ def _part(problem: Problem, evidence: Evidence, prior_of: PriorOf, run: Run) -> 
     if n == 1 or whole.by_count[2] == -np.inf:
         (values,) = log_conditionals(problem, np.zeros((1, n), dtype=np.int64), partial(finite_mixture, k=1))
     elif full_method(problem) == "exact" or evidence.method == "exact":
-        from gestaltzoo.inference.exact.recursion import leave_one_out as by_recursion
-
         with progress("Leaving out each dot", run.progressbar and n > 16) as tick:
             values = by_recursion(problem.scorer, whole, prior_of(n - 1), tick)[problem.places]
     else:

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of, whole_number
-from gestaltzoo.displays.dots import Floats, Ints, as_labels, renumber
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.displays.dots import Floats, Ints, Seed, as_labels, renumber
+from gestaltzoo.inference.exact.recursion import Recursion
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Result
@@ -25,6 +26,7 @@ from gestaltzoo.inference.tree import ALPHA
 from gestaltzoo.models.concentration import Concentration
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.groupings import GroupingPrior
+from gestaltzoo.models.logs import normalised
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -55,7 +57,7 @@ class Hypotheses(Result):
     @property
     def probabilities(self) -> Floats:
         """`p` as a plain array."""
-        return np.asarray(np.exp(self.log_joints - np.logaddexp.reduce(self.log_joints)))
+        return normalised(self.log_joints)
 
     @property
     def p(self) -> xr.DataArray:
@@ -181,8 +183,6 @@ def _of_list(groupings: Ints, prior: GroupingPrior, score: Any) -> tuple[float, 
 
 
 def _of_count(problem: Problem, prior: GroupingPrior, k: int) -> tuple[float, float, Ints]:
-    from gestaltzoo.inference.exact.recursion import Recursion
-
     if problem.n > problem.exact_limit + 3:
         raise InputError(f"{problem.n} dots are too many to sum over all groupings; list them, as with gz.splits(N).")
     problem.require_exact()

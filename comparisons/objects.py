@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from gestaltzoo.comparisons.loo import LeaveOneOut, leave_one_out, loo_notes, loo_section, loo_table
 from gestaltzoo.comparisons.rivals import rivals
-from gestaltzoo.comparisons.verdicts import averaged, normalised
+from gestaltzoo.comparisons.verdicts import averaged
 from gestaltzoo.displays.checks import InputError, number_above, one_of
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.displays.dots import Floats, Seed
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Evidence, Result, all_reliable, recorded
@@ -26,6 +26,7 @@ from gestaltzoo.inference.routes.group import full_method
 from gestaltzoo.inference.tables import Section, Table, probability, with_error
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.groupings import finite_mixture
+from gestaltzoo.models.logs import normalised
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -219,7 +220,7 @@ def compare_objects(
                     loo[name] = leave_one_out(problem, parts, own)
                 else:
                     other = replace(problem, objects=problem.objects.rescaled(factor) or problem.objects)
-                    found = _evidences(other, ks, method, own, draws=1, chains=12, particles=8, target_se=0.4)
+                    found = _evidences(other, ks, method, own, draws=1, chains=12, particles=32, target_se=0.4)
                 rescaled[row, column] = averaged(found)
                 tick()
     doubts = {f"{name.capitalize()}: {note}": 0 for name, each in evidences.items() for e in each for note in e.notes}

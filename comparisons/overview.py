@@ -11,7 +11,8 @@ from gestaltzoo.comparisons.objects import ObjectComparison, compare_objects
 from gestaltzoo.comparisons.posteriors import PosteriorComparison, compare_posteriors
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.displays.checks import number_above, one_of
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.displays.dots import Seed
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.results import Result, recorded
 from gestaltzoo.inference.routes.components import Run
 from gestaltzoo.inference.tables import Section

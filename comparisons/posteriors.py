@@ -14,9 +14,9 @@ from gestaltzoo.comparisons.loo import LeaveOneOut, leave_one_out, loo_notes, lo
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import total_variation
 from gestaltzoo.displays.checks import number_above, one_of
-from gestaltzoo.displays.dots import Floats, Ints, renumber
+from gestaltzoo.displays.dots import Floats, Ints, Seed, renumber
 from gestaltzoo.inference.grouping import Grouping
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.partitions.summaries import log_joints
 from gestaltzoo.inference.results import Result
 from gestaltzoo.inference.routes.components import SCORE_NOTES, Run

@@ -1,16 +1,14 @@
 """Displays drawn from a fitted model, and the label-free statistics that a posterior predictive check compares."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.dots import Floats
 from gestaltzoo.inference.grouping import Grouping
 from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.progress import quiet_pymc
 from gestaltzoo.inference.results import Evidence
 from gestaltzoo.inference.routes.components import Run, on_model
 
@@ -48,9 +46,10 @@ def replicates(result: Evidence, run: Run) -> Floats | None:
     if not isinstance(result, Grouping):
         assert result.hypothesis is not None
         if result.idata is None or "groupings" in result.idata:
-            result = on_model(
-                problem, _modelled(problem, result.hypothesis), replace(run, options={"chains": 8, "target_se": 10})
+            given = (
+                problem.hypothesis(result.hypothesis, None) if isinstance(result.hypothesis, int) else result.hypothesis
             )
+            result = on_model(problem, given, replace(run, options={"chains": 8, "target_se": 10}))
         return _drawn(problem, result, run.seed)
     if result.labels.max() >= MOST_GROUPS:
         return None
@@ -60,10 +59,6 @@ def replicates(result: Evidence, run: Run) -> Floats | None:
         own = Run(run.stream(label), False, run.cores, {"chains": 4, "target_se": 10})
         displays[:, result.labels == label] = _drawn(part, on_model(part, np.zeros(part.n, np.int64), own), own.seed)
     return displays
-
-
-def _modelled(problem: Problem, hypothesis: int | Ints) -> int | Ints:
-    return problem.hypothesis(hypothesis, None) if isinstance(hypothesis, int) else hypothesis
 
 
 def _drawn(problem: Problem, fitted: Evidence, seed: int) -> Floats:
@@ -79,15 +74,3 @@ def _drawn(problem: Problem, fitted: Evidence, seed: int) -> Floats:
         )
     displays = np.asarray(drawn["posterior_predictive"]["dots"]).swapaxes(0, 1).reshape(-1, problem.n, 2)
     return displays[np.arange(REPLICATES) % len(displays)]
-
-
-@contextmanager
-def quiet_pymc() -> Iterator[None]:
-    """Keep PyMC from announcing what it samples."""
-    logger = logging.getLogger("pymc")
-    level = logger.level
-    logger.setLevel(logging.WARNING)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)

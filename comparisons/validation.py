@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import Check, count_checks, overall, shape_checks, yardstick
 from gestaltzoo.displays.checks import number_above
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.displays.dots import Floats, Seed
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Count, Evidence, Result, recorded

@@ -8,6 +8,7 @@ import numpy as np
 
 from gestaltzoo.displays.dots import Floats
 from gestaltzoo.inference.results import Count, Evidence
+from gestaltzoo.models.logs import normalised
 
 SAID = {"exact": "the exact sum", "smc": "SMC", "bic": "BIC", "bhc": "the greedy tree", "laplace": "Laplace's method"}
 TIE = 0.1  # nats: options this close, beyond their error, are not told apart
@@ -27,10 +28,6 @@ class Check(NamedTuple):
 def total_variation(p: Floats, q: Floats) -> float:
     """The most probability that two distributions can disagree by, on any event."""
     return float(np.abs(p - q).sum() / 2)
-
-
-def normalised(log_weights: Floats) -> Floats:
-    return np.asarray(np.exp(log_weights - np.logaddexp.reduce(log_weights)))
 
 
 def averaged(evidences: Sequence[Evidence]) -> tuple[float, float]:

@@ -52,24 +52,17 @@ def _current(neighbours: Ints, node: int, parents: Ints, seen: Ints, visit: int)
     return neighbours[:count]
 
 
-def merge_greedily(
-    score: Score, points: Floats, constants: Floats, needs_members: bool, by_size: Floats, edges: Ints, all_pairs: bool
-) -> tuple[Ints, Floats, int]:
-    """Build the tree, over all pairs or along `edges` (E, 2). `by_size[n]` is log alpha·Γ(n).
-
-    Returns the children (N - 1, 2) of nodes N..2N - 2, each node's score, and how many pairs were scored. Once no
-    neighbours are left, all pairs are tried. Ties go to the lower-numbered nodes.
-    """
-    blocks = np.zeros(len(points), dtype=np.int64)
-    return merge_in_blocks(score, points, constants, needs_members, by_size, edges, all_pairs, blocks)
-
-
 @jit(_RESULT(*SCORER_TYPES, types.float64[::1], types.int64[:, ::1], types.boolean, types.int64[::1]))
-def merge_in_blocks(
+def merge_greedily(
     score: Score, points: Floats, constants: Floats, needs_members: bool, by_size: Floats, edges: Ints, all_pairs: bool,
     blocks: Ints,
 ) -> tuple[Ints, Floats, int]:  # fmt: skip
-    """The same, but every merge within one of the `blocks` (N,) comes before any merge between two."""
+    """Build the tree, over all pairs or along `edges` (E, 2). `by_size[n]` is log alpha·Γ(n).
+
+    Every merge within one of the `blocks` (N,) comes before any between two. Once no neighbours are left, all pairs
+    are tried. Ties go to the lower-numbered nodes. Returns the children (N - 1, 2) of nodes N..2N - 2, each node's
+    score, and how many pairs were scored.
+    """
     n, blocks = len(points), np.concatenate((blocks, blocks))
     children, scores, weights = np.empty((n - 1, 2), dtype=np.int64), np.empty(2 * n - 1), np.empty(2 * n - 1)
     moments, parents, seen = np.empty((2 * n - 1, 6)), np.arange(2 * n - 1), np.full(2 * n - 1, -1)

@@ -65,12 +65,12 @@ class Frame:
         # Starts pick dots by their rank from the centre, so they follow any shift, turn, mirroring or reordering.
         shape = np.ascontiguousarray(shape[np.lexsort((*shape.T, np.hypot(*shape.T)))].T)
         chances = _chances(whole_number("starts", starts), k_max)
-        return fit_mixtures(self.whitener @ shape, shape, k_max, self.circular, self.floor, chances)
+        return fit_mixtures(self.whitener, shape, k_max, self.circular, self.floor, chances)
 
     def shares(self, points: Floats, k: int) -> Floats:
         """Each component's share (k, N) of each dot, in the best mixture of `k`."""
         shares, whitened = np.empty((k, len(points))), self.whitener @ ((points - self.center) / self.size).T
-        expect(whitened, self._mixtures(points, k, STARTS)[2][-1], shares, np.empty((2, len(points))))
+        expect(whitened, len(points), self._mixtures(points, k, STARTS)[2], shares, np.empty((3, len(points))))
         return shares
 
     def fit_groups(self, points: Floats, labels: Ints) -> Fit:

@@ -15,7 +15,7 @@ from scipy.linalg import block_diag
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.circles import roughness
-from gestaltzoo.displays.dots import Floats, Ints, as_points, renumber
+from gestaltzoo.displays.dots import Floats, Ints, on_places, renumber
 from gestaltzoo.displays.outlines import Outline
 from gestaltzoo.displays.plane import Complexes, arc_lengths, as_complex, as_pairs, evenly, outward_normals
 from gestaltzoo.inference.parts import Parts, parts
@@ -24,6 +24,7 @@ from gestaltzoo.inference.tables import Section, Table, counted
 from gestaltzoo.inference.tree import ALPHA
 from gestaltzoo.models.curves.part import Part
 from gestaltzoo.models.curves.ribs import DOF, Envelope
+from gestaltzoo.models.logs import normalised
 
 N_NODES = 49
 SINES = np.arange(1, 13)
@@ -86,11 +87,13 @@ class Completion(Result):
 
     def field(self, where: ArrayLike) -> Floats:
         """The density (...) of one more point of the outline at `where` (..., 2), given the most probable parts."""
-        places = np.asarray(where)
-        flat = as_points(places.reshape(math.prod(places.shape[:-1]), *places.shape[-1:]))
-        fields = [each.log_density(flat) for each in self.envelopes] + [self.parts.objects.log_field(flat[:0], flat)]
         seats = np.append(np.bincount(self.labels), self.parts.alpha.typical)
-        return np.asarray(seats / seats.sum() @ np.exp(fields)).reshape(places.shape[:-1])
+
+        def density(places: Floats) -> Floats:
+            fields = [each.log_density(places) for each in self.envelopes]
+            return np.asarray(seats / seats.sum() @ np.exp([*fields, self.parts.objects.log_field(places[:0], places)]))
+
+        return on_places(density, where)
 
     def sections(self) -> list[Section]:
         rows = [
@@ -186,7 +189,7 @@ class _Gap:
     def most_probable(self) -> Stretch:
         """The heaviest mode. Its sd counts every mode, each by Laplace's method."""
         masses, places, covariances = map(np.array, zip(*map(self._mode, STARTS), strict=True))
-        weights, offsets = np.exp(masses - np.logaddexp.reduce(masses)), places @ self.basis.T
+        weights, offsets = normalised(masses), places @ self.basis.T
         best = offsets[weights.argmax()]
         variance = weights @ (((self.basis @ covariances) * self.basis).sum(axis=2) + (offsets - best) ** 2)
         # The worse the parts fit what is in view, the likelier it is that they say nothing about what is hidden.

@@ -1,7 +1,8 @@
 """EM for Gaussian mixtures in the plane, from many starts.
 
 The dots are (2, N), whitened, so that the floor on a component's covariance is a floor on its eigenvalues. A
-mixture is (K, 6): each component's weight, mean x and y, and covariance xx, xy, yy.
+mixture is (K, 6): each component's weight, mean x and y, and covariance xx, xy, yy. Rows may be padded past the N-th
+dot, so that a short one fills whole SIMD lanes; the padding has no share in any component.
 """
 
 import math
@@ -12,11 +13,12 @@ from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.models.jit import REORDER, jit
 
 COLLAPSED = 1e-12  # a variance below this, with the floor off, marks a fit as degenerate
+LANES = 16
 TOLERANCE = 3e-8  # nats a dot
 ROUNDS = ((6, 3), (20, 3), (5000, 1))  # EM steps for the starts still in the race, and the factor that then thins them
 
 
-@jit(inline="always")
+@jit(fastmath=True, forceinline=True)
 def _exp(x: float) -> float:
     """exp(x) for x <= 0, to 13 digits, or e^-60 below that. Unlike the library's, it runs in SIMD lanes."""
     x = max(x, -60.0) / 256
@@ -29,7 +31,7 @@ def _exp(x: float) -> float:
 
 
 @jit(fastmath=True)
-def expect(dots: Floats, mixture: Floats, shares: Floats, work: Floats) -> float:
+def expect(dots: Floats, n_dots: int, mixture: Floats, shares: Floats, work: Floats) -> float:
     """Fill `shares` (K, N) with each component's share of each dot, and return the log likelihood."""
     n = dots.shape[1]
     for i in range(n):
@@ -46,13 +48,15 @@ def expect(dots: Floats, mixture: Floats, shares: Floats, work: Floats) -> float
         for i in range(n):
             shares[k, i] = _exp(shares[k, i] - work[0, i])
             work[1, i] += shares[k, i]
+    for i in range(n):
+        work[2, i] = (i < n_dots) / work[1, i]
     for k in range(len(mixture)):
         for i in range(n):
-            shares[k, i] /= work[1, i]
+            shares[k, i] *= work[2, i]
     total = 0.0
-    for start in range(0, n, 64):  # one logarithm for 64 dots
+    for start in range(0, n_dots, 64):  # one logarithm for 64 dots
         product = 1.0
-        for i in range(min(64, n - start)):
+        for i in range(min(64, n_dots - start)):
             total += work[0, start + i]
             product *= work[1, start + i]
         total += math.log(product)
@@ -60,7 +64,7 @@ def expect(dots: Floats, mixture: Floats, shares: Floats, work: Floats) -> float
 
 
 @jit(fastmath=REORDER)
-def _maximise(dots: Floats, shares: Floats, circular: bool, floor: float, mixture: Floats) -> bool:
+def _maximise(dots: Floats, n: int, shares: Floats, circular: bool, floor: float, mixture: Floats) -> bool:
     """Fill `mixture` with the best components for these shares. Returns whether the floor held one up."""
     floored = False
     for k in range(len(mixture)):
@@ -78,7 +82,7 @@ def _maximise(dots: Floats, shares: Floats, circular: bool, floor: float, mixtur
             floored, large = True, max(middle + gap, floor)
             shrink = (large - floor) / (2 * gap) if large > floor else 0.0
             xx, xy, yy = large - shrink * (middle + gap - xx), shrink * xy, large - shrink * (middle + gap - yy)
-        for column, value in enumerate((total / dots.shape[1], x, y, xx, xy, yy)):
+        for column, value in enumerate((total / n, x, y, xx, xy, yy)):
             mixture[k, column] = value
     return floored
 
@@ -86,7 +90,7 @@ def _maximise(dots: Floats, shares: Floats, circular: bool, floor: float, mixtur
 @jit()
 def _seed_by_distance(dots: Floats, chances: Floats, shares: Floats, nearest: Floats) -> None:
     """k-means++ seeds, each with the dots nearest to it."""
-    nearest[:] = 1.0
+    nearest.fill(1.0)
     for k in range(len(shares)):
         left, seed = chances[k] * nearest.sum(), 0
         while seed < len(nearest) - 1 and left >= nearest[seed]:
@@ -95,19 +99,23 @@ def _seed_by_distance(dots: Floats, chances: Floats, shares: Floats, nearest: Fl
             distance = (dots[0, i] - dots[0, seed]) ** 2 + (dots[1, i] - dots[1, seed]) ** 2
             if k == 0 or distance < nearest[i]:
                 nearest[i] = distance
-                for other in range(len(shares)):
-                    shares[other, i] = other == k
+                _give(shares, i, k)
+
+
+@jit(_nrt=False)
+def _give(shares: Floats, dot: int, component: int) -> None:
+    for k in range(len(shares)):
+        shares[k, dot] = k == component
 
 
 @jit()
 def _split(dots: Floats, component: int, lengthwise: bool, shares: Floats) -> None:
     """Give the last component one side of another, cut across or along that one's long axis."""
-    weights = shares[component]
-    x = dots[0] - (weights * dots[0]).sum() / weights.sum()
-    y = dots[1] - (weights * dots[1]).sum() / weights.sum()
-    angle = math.atan2(2 * (weights * x * y).sum(), (weights * (x * x - y * y)).sum()) / 2 + lengthwise * math.pi / 2
-    for i in range(len(x)):
-        if x[i] * math.cos(angle) + y[i] * math.sin(angle) > 0:
+    n, fitted = dots.shape[1], np.empty((1, 6))
+    _maximise(dots, n, shares[component : component + 1], False, 0.0, fitted)
+    angle = math.atan2(2 * fitted[0, 4], fitted[0, 3] - fitted[0, 5]) / 2 + lengthwise * math.pi / 2
+    for i in range(n):
+        if (dots[0, i] - fitted[0, 1]) * math.cos(angle) + (dots[1, i] - fitted[0, 2]) * math.sin(angle) > 0:
             shares[-1, i], shares[component, i] = shares[component, i], 0.0
 
 
@@ -120,23 +128,24 @@ def _carve(dots: Floats, chances: Floats, along_line: bool, shares: Floats, dist
     for i in range(n):
         dx, dy = dots[0, i] - dots[0, a], dots[1, i] - dots[1, a]
         distances[i] = (dx * rise - dy * run) ** 2 * along_line + 1e-3 * (dx * dx + dy * dy)
-    count = min(1 + int(chances[2] ** 2 * n / len(shares)), n - 1)
-    reach = np.partition(distances, count)[count]
+    ranked = np.sort(distances[:: max(n // 256, 1)])
+    reach = ranked[min(1 + int(chances[2] ** 2 * len(ranked) / len(shares)), len(ranked) - 1)]
     for i in range(n):
         if distances[i] <= reach:
-            shares[:, i] = 0.0
-            shares[-1, i] = 1.0
+            _give(shares, i, len(shares) - 1)
 
 
 @jit()
 def _start(dots: Floats, shape: Floats, index: int, chances: Floats, smaller: Floats, shares: Floats) -> None:
     """Fill `shares` (K, N) with the start numbered `index`. `smaller` holds those of the best fit with K - 1.
 
-    `shape` is the dots before whitening. Lengthwise cuts, lines and whitened distances find the elongated clusters
-    that plain k-means cuts across.
+    `shape` is the dots before whitening, with no padding. Lengthwise cuts, lines and whitened distances find the
+    elongated clusters that plain k-means cuts across.
     """
-    shares[:-1], shares[-1] = smaller, 0.0
-    kind, scratch = (index - 2 * len(smaller)) % 4, np.empty(dots.shape[1])
+    for k in range(len(shares)):
+        for i in range(dots.shape[1]):
+            shares[k, i] = smaller[k, i] if k < len(smaller) else 0.0
+    kind, scratch = (index - 2 * len(smaller)) % 4, np.empty(shape.shape[1])
     if index < 2 * len(smaller):
         _split(shape, index // 2, index % 2 == 1, shares)
     elif kind % 2 == 0:
@@ -145,54 +154,64 @@ def _start(dots: Floats, shape: Floats, index: int, chances: Floats, smaller: Fl
         _carve(dots, chances, kind == 1, shares, scratch)
 
 
-@jit()
+@jit(_nrt=False)
 def _climb(
-    dots: Floats, mixture: Floats, circular: bool, floor: float, steps: int, shares: Floats, work: Floats
+    dots: Floats, n: int, mixture: Floats, circular: bool, floor: float, steps: int, shares: Floats, work: Floats
 ) -> float:
     """Improve `mixture` in place, and return its log likelihood: -inf if it collapses with the floor off."""
-    reached = expect(dots, mixture, shares, work)
+    reached = expect(dots, n, mixture, shares, work)
     for _ in range(steps):
-        if _maximise(dots, shares, circular, floor, mixture) and floor == COLLAPSED:
+        if _maximise(dots, n, shares, circular, floor, mixture) and floor == COLLAPSED:
             return -np.inf
-        before, reached = reached, expect(dots, mixture, shares, work)
-        if reached - before < TOLERANCE * dots.shape[1]:
+        before, reached = reached, expect(dots, n, mixture, shares, work)
+        if reached - before < TOLERANCE * n:
             break
     return reached
 
 
 @jit()
 def fit_mixtures(
-    dots: Floats, shape: Floats, k_max: int, circular: bool, floor: float, chances: Floats
+    whitener: Floats, shape: Floats, k_max: int, circular: bool, floor: float, chances: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """The best fits with 1..k_max components: log likelihoods, whether the floor binds, and mixtures (k_max, k_max, 6).
+    """The best fits with 1..k_max components: log likelihoods, whether the floor binds, and the last mixture.
 
-    Each K has 2(K - 1) starts that split a component of the fit before, and one more for each row of `chances`.
+    They are fits to `whitener` @ `shape`. Each K has 2(K - 1) starts that split a component of the fit before, and one
+    more for each row of `chances`.
     """
-    n = dots.shape[1]
-    log_likelihoods, floored, best = np.empty(k_max), np.zeros(k_max), np.zeros((k_max, k_max, 6))
-    shares, work = np.ones((1, n)), np.empty((2, n))
+    n, width = shape.shape[1], -(-shape.shape[1] // LANES) * LANES
+    dots, shares, work = np.zeros((2, width)), np.zeros((1, width)), np.empty((3, width))
+    for i in range(n):
+        shares[0, i] = 1.0
+        for axis in range(2):
+            dots[axis, i] = whitener[axis, 0] * shape[0, i] + whitener[axis, 1] * shape[1, i]
+    log_likelihoods, floored, best = np.empty(k_max), np.empty(k_max), np.empty((1, 6))
     for k in range(1, k_max + 1):
         racing = np.arange(2 * (k - 1) + len(chances) if k > 1 else 1)
-        smaller, shares = shares, np.ones((k, n))
+        smaller, shares = shares, np.empty((k, width)) if k > 1 else shares
         mixtures, reached = np.empty((len(racing), k, 6)), np.empty(len(racing))
-        for i in racing:
+        for i in range(len(racing)):
             if k > 1:
-                _start(dots, shape, int(i), chances[(i - 2 * (k - 1)) % len(chances)], smaller, shares)
-            _maximise(dots, shares, circular, floor, mixtures[i])
+                _start(dots, shape, i, chances[(i - 2 * (k - 1)) % len(chances)], smaller, shares)
+            _maximise(dots, n, shares, circular, floor, mixtures[i])
         for steps, thinning in ROUNDS:
-            for i in racing:
-                reached[i] = _climb(dots, mixtures[i], circular, floor, steps, shares, work)
+            for start in racing:
+                reached[start] = _climb(dots, n, mixtures[start], circular, floor, steps, shares, work)
             racing = _leaders(racing, reached, len(racing) if floor == COLLAPSED else -(-len(racing) // thinning))
-        log_likelihoods[k - 1], best[k - 1, :k] = reached[racing[0]], mixtures[racing[0]]
-        expect(dots, mixtures[racing[0]], shares, work)
-        floored[k - 1] = _maximise(dots, shares, circular, floor, mixtures[racing[0]])
+        log_likelihoods[k - 1], best = reached[racing[0]], mixtures[racing[0]]
+        expect(dots, n, best, shares, work)
+        floored[k - 1] = _maximise(dots, n, shares, circular, floor, np.empty((k, 6)))
     return log_likelihoods, floored, best
 
 
 @jit()
 def _leaders(racing: Ints, reached: Floats, count: int) -> Ints:
     """The best `count` starts, best first, passing over any that has reached the same fit as a better one."""
-    ranked = racing[np.argsort(-reached[racing], kind="mergesort")]
-    distinct = np.ones(len(ranked), dtype=np.bool_)
-    distinct[1:] = reached[ranked[:-1]] - reached[ranked[1:]] > 1e-6
-    return ranked[distinct][:count]
+    for i in range(1, len(racing)):
+        while i > 0 and reached[racing[i]] > reached[racing[i - 1]]:
+            racing[i], racing[i - 1], i = racing[i - 1], racing[i], i - 1
+    kept, last = 1, reached[racing[0]]
+    for start in racing[1:]:
+        if last - reached[start] > 1e-6:
+            racing[kept], kept = start, kept + 1
+        last = reached[start]
+    return racing[: min(kept, count)]

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Ints, as_labels, as_points, renumber
+from gestaltzoo.displays.dots import Floats, Ints, as_labels, on_places, renumber
+from gestaltzoo.inference.consensus import consensus
+from gestaltzoo.inference.exact.recursion import Recursion, together_from_groups
 from gestaltzoo.inference.limits import TOGETHER_LIMIT
 from gestaltzoo.inference.partitions.sample import Sample
+from gestaltzoo.inference.partitions.summaries import log_joints, together_from_draws
+from gestaltzoo.inference.predictive import log_predictive, seats_of_groupings, seats_of_tree
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Evidence, by_k
@@ -109,18 +112,12 @@ class Grouping(Evidence):
         if self.tree:
             return self.tree.together
         if self.sample:
-            from gestaltzoo.inference.partitions.summaries import together_from_draws
-
             return together_from_draws(self.draws)
-        from gestaltzoo.inference.exact.recursion import together_from_groups
-
         groups = self._summed(lambda recursion: recursion.group_probabilities())
         return together_from_groups(groups)[self.problem.places][:, self.problem.places]
 
     def _summed(self, ask: Any) -> Any:
         """Ask the exact recursion. Its tables are worked out again, rather than held in every result."""
-        from gestaltzoo.inference.exact.recursion import Recursion
-
         with progress("Summing over all groupings", self.progressbar and self.problem.n > 18) as tick:
             return ask(Recursion(self.problem.scorer, self.alpha.prior(self.problem.n), tick))
 
@@ -136,8 +133,6 @@ class Grouping(Evidence):
     @cached_property
     def consensus(self) -> Ints:
         """(N,): the grouping whose adjusted Rand index with the posterior's is highest on average."""
-        from gestaltzoo.inference.consensus import consensus
-
         order, draws = self.problem.order, self._thinned(max(2_000_000 // self.problem.n, 100))
         return renumber(consensus(draws[:, order], renumber(self.labels[order]))[self.problem.places])
 
@@ -158,8 +153,6 @@ class Grouping(Evidence):
 
     def log_probability(self, labels: ArrayLike) -> float:
         """The log posterior probability of one grouping. By BHC it is -inf for any that the tree does not hold."""
-        from gestaltzoo.inference.partitions.summaries import log_joints
-
         checked = as_labels(labels, self.problem.n)
         if self.tree:
             return self.tree.log_probability(checked)
@@ -172,16 +165,12 @@ class Grouping(Evidence):
         It is given the grouping `labels`, or by default averaged over the posterior: exactly for a tree, and otherwise
         over 1,000 draws.
         """
-        from gestaltzoo.inference.predictive import log_predictive, seats_of_groupings, seats_of_tree
-
-        places = np.asarray(where)
-        flat = as_points(places.reshape(math.prod(places.shape[:-1]), *places.shape[-1:]))
         if labels is None and self.tree:
             seats = seats_of_tree(self.tree)
         else:
             groupings = self._thinned(1000) if labels is None else as_labels(labels, self.problem.n)[None]
             seats = seats_of_groupings(groupings, self.alpha.prior)
-        return np.exp(log_predictive(self.problem, seats, flat)).reshape(places.shape[:-1])
+        return np.exp(on_places(partial(log_predictive, self.problem, seats), where))
 
     def worked_out(self) -> dict[str, Any]:
         names = ("together", "draws", "consensus", "idata") if self.problem.n <= SAVED_WHOLE else ()

@@ -90,7 +90,7 @@ class Laplace:
 def _climb(dots: Floats, shares: Floats, kappa: float, nu: float, circular: bool) -> tuple[Floats, float]:
     """EM to a mode of the posterior, updating `shares`. Returns the mixture, as in `em`, and its log likelihood."""
     k, n = shares.shape
-    mixture, work, reached = np.empty((k, 6)), np.empty((2, n)), -np.inf
+    mixture, work, reached = np.empty((k, 6)), np.empty((3, n)), -np.inf
     for _ in range(5000):
         for component in range(k):
             count = x = y = 0.0
@@ -107,7 +107,7 @@ def _climb(dots: Floats, shares: Floats, kappa: float, nu: float, circular: bool
             freedom = nu + 1 + count
             for column, value in enumerate(((count + 1) / (n + k), x, y, xx / freedom, xy / freedom, yy / freedom)):
                 mixture[component, column] = value
-        before, reached = reached, expect(dots, mixture, shares, work)
+        before, reached = reached, expect(dots, n, mixture, shares, work)
         if abs(reached - before) < 1e-11 * n:
             break
     return mixture, reached

@@ -1,5 +1,6 @@
 """Progress bars. They go to standard error, and only where someone is watching."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -32,3 +33,15 @@ def progress(description: str, enabled: bool, total: int | None = None) -> Itera
     with Progress(*columns, console=_console(), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda steps=1: bar.advance(task, steps)
+
+
+@contextmanager
+def quiet_pymc() -> Iterator[None]:
+    """Keep PyMC from announcing what it samples."""
+    logger = logging.getLogger("pymc")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -13,6 +13,7 @@ from itertools import product
 import numpy as np
 
 from gestaltzoo.displays.dots import Floats, Ints, canonical_order, renumber
+from gestaltzoo.inference.partitions.summaries import log_joints
 from gestaltzoo.inference.tree import ALPHA, Tree
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.groupings import dirichlet_process, finite_mixture
@@ -35,29 +36,18 @@ GAIN = 1e-6  # nats that a change must bring
 
 def regrown_tree(points: Floats, objects: ObjectClass, alpha: float, neighbors: str = "delaunay") -> Tree:
     """The greedy tree or, for a class that asks for the search, one that holds more of the posterior."""
-    from gestaltzoo.inference.bhc import merge_in_blocks
-
     order, greedy = canonical_order(points), Tree.build(points, objects, alpha, neighbors)
     if not objects.growing or len(points) > MOST_DOTS:
         return greedy
-    search = _Search(points[order], objects, alpha)
     start = renumber(greedy.labels[order])
-    if np.array_equal(found := search.improve(start), start):
+    if np.array_equal(found := _Search(points[order], objects, alpha).improve(start), start):
         return greedy
-    chains = [np.flatnonzero(found == label) for label in range(found.max() + 1)]
-    within = [rows[_spanning_edges(points[order][rows])] for rows in chains]
-    edges = np.concatenate((search.edges, *within))
-    children, scores, n_scored = merge_in_blocks(*search.scorer, search.by_size, edges, neighbors == "all", found)
-    scores[order] = scores[: len(order)].copy()
-    nodes = np.concatenate((order, np.arange(len(order), len(scores))))
-    tree = Tree(nodes[children], scores, alpha, greedy.pairs_scored + n_scored)
+    tree = Tree.build(points, objects, alpha, neighbors, around=found[np.argsort(order)])
     return max(greedy, tree, key=lambda each: each.log_evidence)
 
 
 def likely_groupings(points: Floats, objects: ObjectClass, k: int) -> list[Ints]:
     """Probable groupings of at most `k` groups: the top of the tree, what the search makes of it, and near ties."""
-    from gestaltzoo.inference.partitions.summaries import log_joints
-
     order, tree = canonical_order(points), regrown_tree(points, objects, ALPHA)
     search, slices = _Search(points[order], objects, ALPHA), [tree.slice(j)[order] for j in range(1, k + 1)]
     found = slices + [search.improve(each, j) for j, each in enumerate(slices, start=1)]
@@ -70,24 +60,15 @@ def likely_groupings(points: Floats, objects: ObjectClass, k: int) -> list[Ints]
     return list(np.unique([renumber(each[np.argsort(order)]) for each in found], axis=0))
 
 
-def _spanning_edges(points: Floats) -> Ints:
-    """Enough pairs to hold a group together, when others' dots lie between its own."""
-    from scipy.sparse.csgraph import minimum_spanning_tree
-    from scipy.spatial.distance import cdist
-
-    distances = cdist(points, points)
-    return np.column_stack(minimum_spanning_tree(1 + distances / (distances.max() or 1)).nonzero())
-
-
 class _Search:
     """Hill-climbing over the groupings of dots in canonical order."""
 
     def __init__(self, points: Floats, objects: ObjectClass, alpha: float) -> None:
-        self.n, self.scorer, self.edges = len(points), objects.scorer(points), objects.neighbors(points)
+        self.n, self.scorer = len(points), objects.scorer(points)
         self.by_size = np.log(alpha) + dirichlet_process(self.n, alpha).by_size
         self.weight = cache(self._weight)
         near: list[set[int]] = [set() for _ in points]
-        for a, b in self.edges.tolist():
+        for a, b in objects.neighbors(points).tolist():
             near[a].add(b)
             near[b].add(a)
         self.near = [sorted(each, key=lambda b: (np.hypot(*(points[a] - points[b])), b)) for a, each in enumerate(near)]

@@ -16,6 +16,7 @@ import numpy as np
 
 from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.inference.tables import Section, Table, as_text, probability, with_error
+from gestaltzoo.models.logs import normalised
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -198,7 +199,7 @@ class Count(Result):
     @property
     def probabilities(self) -> Floats:
         """`p_k` as a plain array."""
-        return np.asarray(np.exp(self.log_evidences - np.logaddexp.reduce(self.log_evidences)))
+        return normalised(self.log_evidences)
 
     @property
     def p_k(self) -> xr.DataArray:

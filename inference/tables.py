@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 WIDTH = 100
@@ -49,3 +49,7 @@ def probability(value: float) -> str:
 
 def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(values: Iterable[float], places: int = 1) -> str:
+    return ", ".join(f"{value:.{places}f}" for value in values)

@@ -9,9 +9,11 @@ import numpy as np
 from gestaltzoo.displays.checks import InputError, number_above, one_of
 from gestaltzoo.displays.dots import Floats, Ints, canonical_order, renumber
 from gestaltzoo.inference import prunings
+from gestaltzoo.inference.bhc import merge_greedily
 from gestaltzoo.inference.limits import ALL_PAIRS_LIMIT
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.groupings import component_evidences, dirichlet_process, log_rising
+from gestaltzoo.models.logs import normalised
 
 ALPHA = 0.5
 NEIGHBORS = ("delaunay", "all")
@@ -39,18 +41,22 @@ class Tree:
     pairs_scored: int
 
     @classmethod
-    def build(cls, points: Floats, objects: ObjectClass, alpha: float, neighbors: str = "delaunay") -> "Tree":
-        """Merge greedily, among Delaunay neighbours or all pairs."""
-        from gestaltzoo.inference.bhc import merge_greedily
-
+    def build(
+        cls, points: Floats, objects: ObjectClass, alpha: float, neighbors: str = "delaunay", around: Ints | None = None
+    ) -> "Tree":
+        """Merge greedily, among Delaunay neighbours or all pairs. Each group of the labels `around` becomes a node."""
         n, all_pairs = len(points), one_of("neighbors", neighbors, NEIGHBORS) == "all"
         if all_pairs and n > ALL_PAIRS_LIMIT:
             raise InputError(f"BHC over all pairs takes at most {ALL_PAIRS_LIMIT:,} dots; use neighbors='delaunay'.")
         alpha, order = number_above("alpha", alpha, 0), canonical_order(points)
-        points = points[order]
+        points, blocks = points[order], np.zeros(n, dtype=np.int64) if around is None else around[order]
         edges = np.empty((0, 2), dtype=np.int64) if all_pairs else objects.neighbors(points)
+        if around is not None:
+            from gestaltzoo.displays.neighbors import spanning_edges
+
+            edges = np.concatenate((edges, spanning_edges(points, blocks)))
         by_size = math.log(alpha) + dirichlet_process(n, alpha).by_size
-        children, scores, n_scored = merge_greedily(*objects.scorer(points), by_size, edges, all_pairs)
+        children, scores, n_scored = merge_greedily(*objects.scorer(points), by_size, edges, all_pairs, blocks)
         scores[order] = scores[:n].copy()
         return cls(np.concatenate((order, np.arange(n, 2 * n - 1)))[children], scores, alpha, n_scored)
 
@@ -165,7 +171,7 @@ class Tree:
     def slice_probabilities(self) -> Floats:
         """(N,): the posterior over the slices alone."""
         joints = self.slice_log_joints
-        return np.asarray(np.exp(joints - np.logaddexp.reduce(joints)))
+        return normalised(joints)
 
     @property
     def count_probabilities(self) -> Floats:

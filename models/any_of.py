@@ -17,6 +17,7 @@ from gestaltzoo.displays.checks import InputError, number_above
 from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.models.contract import Guess, ObjectClass, Tensor, distinct_names, require_comparable
 from gestaltzoo.models.jit import jit
+from gestaltzoo.models.logs import normalised
 from gestaltzoo.models.scores import Moments, Score, Scorer, moments_of
 
 SEPARATOR = "::"  # as in PyMC's nested models
@@ -119,7 +120,7 @@ class AnyOf(ObjectClass):
     def probabilities(self, points: Floats) -> Floats:
         """The posterior probability of each class, for a group (n, 2)."""
         joints = self._log_joints(points)
-        return np.asarray(np.exp(joints - np.logaddexp.reduce(joints)))
+        return normalised(joints)
 
     def guesses(self, points: Floats) -> list[Guess]:
         middles, found = np.cumsum(self.weights) - np.array(self.weights) / 2, []

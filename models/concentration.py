@@ -10,6 +10,7 @@ from gestaltzoo.displays.checks import InputError, number_above
 from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.models.contract import Tensor
 from gestaltzoo.models.groupings import GroupingPrior, dirichlet_process
+from gestaltzoo.models.logs import normalised
 
 GRID = 2001
 
@@ -82,7 +83,7 @@ class Concentration:
         drawn = np.empty(counts.shape)
         for count in np.unique(counts):
             (log_joints,) = self._log_joints(n_dots, np.array([count]))
-            chances = np.exp(log_joints - np.logaddexp.reduce(log_joints))
+            chances = normalised(log_joints)
             drawn[counts == count] = rng.choice(self.values, np.count_nonzero(counts == count), p=chances)
         return drawn
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from typing import Any, cast
 
 import numba
@@ -14,13 +14,19 @@ REORDER = {"reassoc", "contract", "nsz", "arcp"}
 
 
 def jit[F: Callable[..., Any]](signature: Any = None, **options: Any) -> Callable[[F], F]:
-    """Compile a function on first use, or at import if it has a signature, and cache it on disk."""
+    """Compile a function on first use, and cache it on disk. One with a signature is called from Python only."""
 
     def decorate(function: F) -> F:
         settings = {"cache": _can_cache(), "nogil": True, "error_model": "numpy", **options}
-        return cast(F, numba.njit(signature, **settings)(function))
+        compiled = cache(lambda: numba.njit(signature, **settings)(function))
+        return cast(F, compiled() if signature is None else wraps(function)(lambda *given: compiled()(*given)))
 
     return decorate
+
+
+def inlined[F: Callable[..., Any]](function: F) -> F:
+    """`jit` for a small function that allocates nothing. LLVM inlines it, which is quicker to compile than inline=."""
+    return jit(forceinline=True, _nrt=False)(function)
 
 
 @cache

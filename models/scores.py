@@ -16,7 +16,7 @@ from numba import types
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import Floats, Ints
-from gestaltzoo.models.jit import jit
+from gestaltzoo.models.jit import inlined, jit
 
 type Moments = tuple[float, float, float, float, float, float]
 """A group's count, its mean x and y, and its scatter about that mean: Σxx, Σxy, Σyy."""
@@ -45,13 +45,13 @@ class Scorer(NamedTuple):
         return self.score(moments_of(self.points, members), members, self.constants)
 
 
-@jit(inline="always")
+@inlined
 def dot_moments(points: Floats, row: int) -> Moments:
     """The moments of a group of one dot."""
     return (1.0, points[row, 0], points[row, 1], 0.0, 0.0, 0.0)
 
 
-@jit(inline="always")
+@inlined
 def merged(a: Moments, b: Moments) -> Moments:
     """The moments of two groups together, without the cancellation that raw sums of squares suffer."""
     n = a[0] + b[0]
@@ -67,7 +67,7 @@ def merged(a: Moments, b: Moments) -> Moments:
     )
 
 
-@jit(inline="always")
+@inlined
 def without(group: Moments, dot: Moments) -> Moments:
     """The moments of a group of two or more, less one of its dots."""
     n = group[0] - 1
@@ -78,13 +78,13 @@ def without(group: Moments, dot: Moments) -> Moments:
     return (n, group[1] - dx / n, group[2] - dy / n, xx, group[4] - weight * dx * dy, yy)
 
 
-@jit(inline="always")
+@inlined
 def store(table: Floats, row: int, moments: Moments) -> None:
     """Write moments into one row of a (groups, 6) table."""
     table[row, 0], table[row, 1], table[row, 2], table[row, 3], table[row, 4], table[row, 5] = moments
 
 
-@jit(inline="always")
+@inlined
 def stored(table: Floats, row: int) -> Moments:
     """The moments held in one row of a (groups, 6) table."""
     return (table[row, 0], table[row, 1], table[row, 2], table[row, 3], table[row, 4], table[row, 5])

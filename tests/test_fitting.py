@@ -75,7 +75,7 @@ def test_groupings_match_quadrature():
 
 def test_monte_carlo_error_covers_the_exact_evidence():
     made = simulate("two-clusters", 12, "elliptical:bic", random_seed=0, cores=1)
-    rough = Observer("circular", "smc", {"collapsed": True, "particles": 2, "chains": 8, "target_se": 9})
+    rough = Observer("circular", "smc", {"collapsed": True, "particles": 8, "chains": 8, "target_se": 9})
     runs = [fit(made.displays, made.responses, [rough], **QUIET | {"random_seed": seed}).table for seed in range(12)]
     exact = fit(made.displays, made.responses, ["circular"], **QUIET).table["log_evidence"].item()
     z = np.array([(run["log_evidence"].item() - exact) / run["se"].item() for run in runs])

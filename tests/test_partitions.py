@@ -52,3 +52,11 @@ def test_large_display_stays_above_the_trees_bound():
     assert abs(first.log_evidence - second.log_evidence) < 4 * np.hypot(first.se, second.se) < 1
     assert first.log_evidence > gz.group(dots, method="bhc").log_evidence - 4 * first.se
     assert list(first.labels) == list(labels)
+
+
+def test_many_clusters():
+    """They are so far apart that the tree holds nearly the whole posterior, so its bound is the evidence."""
+    dots, _ = gz.blobs(10, 20, 12, random_seed=0)
+    sampled, bound = gz.group(dots, random_seed=0), gz.group(dots, method="bhc").log_evidence
+    assert sampled.reliable
+    assert abs(sampled.log_evidence - bound) < 4 * sampled.se + 0.2 < 1

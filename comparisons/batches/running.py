@@ -11,8 +11,9 @@ from gestaltzoo.comparisons.batches.batch import Batch, as_failure, as_record, i
 from gestaltzoo.comparisons.batches.journal import Journal, code_key, digest, settings_key
 from gestaltzoo.comparisons.pool import Tasks, on_cluster, on_cores
 from gestaltzoo.displays.checks import InputError, raise_if_interrupted
+from gestaltzoo.displays.dots import Seed
 from gestaltzoo.displays.files import check_writable
-from gestaltzoo.inference.montecarlo import Seed, as_seed, available_cores
+from gestaltzoo.inference.montecarlo import as_seed, available_cores
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Result, recorded
 

@@ -15,10 +15,10 @@ from gestaltzoo.comparisons.observers.lapses import Grid, Marginal, integrate, l
 from gestaltzoo.comparisons.observers.observer import NAMES, Observer, Predictions
 from gestaltzoo.comparisons.pool import in_parallel
 from gestaltzoo.displays.checks import InputError, whole_number
-from gestaltzoo.displays.dots import Floats, as_points
+from gestaltzoo.displays.dots import Floats, Seed, as_points
 from gestaltzoo.displays.reading import read_many
 from gestaltzoo.displays.responses import Responses, read_responses
-from gestaltzoo.inference.montecarlo import Seed, as_seed, available_cores
+from gestaltzoo.inference.montecarlo import as_seed, available_cores
 from gestaltzoo.inference.results import recorded
 from gestaltzoo.inference.tables import counted
 

@@ -14,9 +14,9 @@ from gestaltzoo.comparisons.observers.code import SPREADS, code_groups
 from gestaltzoo.comparisons.observers.orientation import orient
 from gestaltzoo.comparisons.observers.perception import perceive
 from gestaltzoo.displays.checks import InputError, one_of, whole_number
-from gestaltzoo.displays.dots import Floats, as_points
+from gestaltzoo.displays.dots import Floats, Seed, as_points
 from gestaltzoo.inference.grouping import Grouping
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.routes.evidence import count
 from gestaltzoo.inference.routes.group import group
 from gestaltzoo.models.circular import Circular

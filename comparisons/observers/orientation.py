@@ -15,8 +15,7 @@ from numpy.typing import ArrayLike
 
 from gestaltzoo.comparisons.observers.axes import major_axis, principal_axis, robust_axis, scatter, wrapped
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Ints, as_points, center_and_size
-from gestaltzoo.inference.montecarlo import Seed
+from gestaltzoo.displays.dots import Floats, Ints, Seed, as_points, center_and_size, group_sizes
 from gestaltzoo.inference.results import Result
 from gestaltzoo.inference.routes.group import group
 from gestaltzoo.inference.tables import Section, Table, counted, probability
@@ -24,7 +23,7 @@ from gestaltzoo.models.elliptical import Elliptical
 
 ALPHA = 16.0
 BATCHES = 16
-SAMPLING = {"chains": BATCHES, "particles": 8, "draws": 125, "target_se": 10.0}  # the evidence itself is not needed
+SAMPLING = {"chains": BATCHES, "particles": 16, "draws": 125, "target_se": 10.0}  # the evidence itself is not needed
 SHOWN = 12
 
 
@@ -163,9 +162,8 @@ def orient(
 
 def _main_groups(groupings: Ints, rng: np.random.Generator) -> Floats:
     """(draws, N): 1 for the dots of the group that has most. Of equal groups, each is as likely."""
-    n_draws, width = len(groupings), int(groupings.max()) + 1
-    counts = np.bincount((groupings + width * np.arange(n_draws)[:, None]).ravel(), minlength=n_draws * width)
-    main = (counts + rng.random(len(counts))).reshape(n_draws, width).argmax(axis=1)
+    sizes = group_sizes(groupings)
+    main = (sizes + rng.random(sizes.shape)).argmax(axis=1)
     return np.asarray(groupings == main[:, None], dtype=np.float64)
 
 

@@ -13,10 +13,8 @@ from scipy.special import expit
 
 from gestaltzoo.comparisons.observers.salience import Salience, Settings, unevenness
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Ints, as_labels, as_points
+from gestaltzoo.displays.dots import Floats, Ints, Seed, as_labels, as_points
 from gestaltzoo.inference.grouping import CHAINS, Grouping
-from gestaltzoo.inference.montecarlo import Seed
-from gestaltzoo.inference.partitions.sample import Sample
 from gestaltzoo.inference.routes.group import group
 from gestaltzoo.inference.tables import Section
 
@@ -28,7 +26,7 @@ FITTED = Settings(0.25, 3.38, 1.24, 4.73, 1.52, 1.31, -2.95, 1.16)
 FITTED_DOTS = (10, 40)
 MOST_DOTS = 200
 EXACT_DOTS = 16
-SAMPLING: dict[str, Any] = {"particles": 8, "draws": 250, "target_se": 10.0}
+SAMPLING: dict[str, Any] = {"particles": 16, "draws": 250, "target_se": 10.0}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -64,8 +62,7 @@ class Percept(Grouping):
             "posterior": xr.Dataset({"n_groups": drawn.max("dot") + 1}),
             "groupings": xr.Dataset({"labels": drawn}),
         }
-        stages = {name: (("chain", "stage"), getattr(self.sample, name)) for name in Sample._fields[:4] if self.sample}
-        stats = xr.Dataset(stages, coords={"draw": drawn["draw"]})
+        stats = xr.Dataset(self.sample.stages if self.sample else {}, coords={"draw": drawn["draw"]})
         return xr.DataTree.from_dict({**groups, "sample_stats": stats})
 
     def log_probability(self, labels: ArrayLike) -> float:

@@ -10,7 +10,6 @@ What belongs to one participant is summed out on the grid of `lapses`, so NUTS m
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -19,6 +18,7 @@ from scipy.special import logit
 
 from gestaltzoo.comparisons.observers.lapses import Grid
 from gestaltzoo.displays.dots import Floats
+from gestaltzoo.inference.progress import progress, quiet_pymc
 from gestaltzoo.models.contract import Tensor
 
 if TYPE_CHECKING:
@@ -62,19 +62,11 @@ def sample_population(model: pm.Model, seed: int, progressbar: bool) -> tuple[xr
     import arviz as az
     import pymc as pm
 
-    from gestaltzoo.inference.progress import progress
-
-    logger = logging.getLogger("pymc")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with progress("Sampling the hierarchical model", progressbar):
-            idata = pm.sample(
-                DRAWS, tune=500, chains=CHAINS, cores=1, target_accept=0.9, random_seed=seed, model=model,
-                progressbar=False, compute_convergence_checks=False,
-            )  # fmt: skip
-    finally:
-        logger.setLevel(level)
+    with quiet_pymc(), progress("Sampling the hierarchical model", progressbar):
+        idata = pm.sample(
+            DRAWS, tune=500, chains=CHAINS, cores=1, target_accept=0.9, random_seed=seed, model=model,
+            progressbar=False, compute_convergence_checks=False,
+        )  # fmt: skip
     free = [variable.name for variable in model.free_RVs]
     r_hat = max(float(values.max()) for values in az.rhat(idata.posterior.to_dataset()[free]).data_vars.values())
     divergences = int(idata.sample_stats["diverging"].sum())

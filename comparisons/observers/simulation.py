@@ -15,9 +15,9 @@ from gestaltzoo.comparisons.observers.observer import Observer
 from gestaltzoo.comparisons.pool import in_parallel
 from gestaltzoo.displays.checks import InputError, one_of, whole_number
 from gestaltzoo.displays.designs import DESIGNS, Design, Trial
-from gestaltzoo.displays.dots import Display, Floats, Ints
+from gestaltzoo.displays.dots import Display, Floats, Ints, Seed
 from gestaltzoo.displays.stimuli import at_least_zero
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.results import Result, recorded
 from gestaltzoo.inference.tables import Section, Table, counted
 

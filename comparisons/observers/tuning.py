@@ -15,8 +15,7 @@ from scipy.special import log_expit
 
 from gestaltzoo.comparisons.observers.salience import N_TERMS, Salience, Settings, summed_terms, unevenness
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Ints
-from gestaltzoo.inference.montecarlo import Seed
+from gestaltzoo.displays.dots import Floats, Ints, Seed
 from gestaltzoo.inference.partitions.chain import SPLIT_MERGES, advance
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.models.groupings import dirichlet_process
@@ -76,7 +75,7 @@ def _together(
     """Each pair's probability of sharing a group, and its gradient (6, pairs). The walkers carry on between calls."""
     n, scorer, draws = len(points), model.scorer(points), []
     arguments = (*scorer, *dirichlet_process(n, 1), np.arange(n), walkers, rng, n, n)
-    advance(*arguments, 4, 1, SPLIT_MERGES)
+    advance(*arguments, 1, 4, 6 * SPLIT_MERGES)
     for _ in range(sweeps):
         advance(*arguments, 1, 1, SPLIT_MERGES)
         draws.append(walkers.copy())

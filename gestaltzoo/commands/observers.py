@@ -9,7 +9,7 @@ from typer import Argument, Option
 import gestaltzoo as gz
 from gestaltzoo.commands import options
 from gestaltzoo.commands.job import Dots, Job
-from gestaltzoo.commands.output import Output
+from gestaltzoo.commands.output import Output, write_frame
 from gestaltzoo.commands.registry import command
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.files import check_writable
@@ -83,7 +83,7 @@ def fit(
         dots, responses, observers, method=method, k_max=k_max, hierarchical=hierarchical, participant=participant,
         display=response_display, response=response, task=task, sheet=sheet, decimal=decimal, **output.arguments,
     )  # fmt: skip
-    _show(output, found, responses.name)
+    output.show(found, responses.name)
 
 
 @command
@@ -104,18 +104,5 @@ def simulate(
         check_writable(responses, output.out, output.report)
     found = gz.simulate(design, trials, observer, lapse=lapse, noise=noise, **output.arguments)
     if responses:
-        _write_csv(found.responses, responses)
-    _show(output, found, design)
-
-
-def _show(output: Output, result: "gz.Fit | gz.Simulation", title: str) -> None:
-    if output.out and output.out.suffix.lower() == ".csv":
-        _write_csv(result.to_frame(), output.out)
-        output = replace(output, out=None)
-    output.show(result, title)
-
-
-def _write_csv(frame: Any, path: Path) -> None:
-    from gestaltzoo.comparisons.batches.gathering import write_csv
-
-    write_csv(path, [frame.columns, *frame.itertuples(index=False)])
+        write_frame(found.responses, responses)
+    output.show(found, design)

@@ -37,11 +37,24 @@ class Output:
 
     def show(self, result: "Result", title: str) -> None:
         if self.out and self.out.suffix.lower() == ".csv":
-            from gestaltzoo.comparisons.batches.batch import Batch, as_record
-
-            Batch(names=[title], records=[as_record(result, result.settings.get("random_seed"))]).save(self.out)
+            _write_table(result, title, self.out)
         elif self.out:
             result.save(self.out)
         typer.echo(json.dumps(result.to_dict()) if self.as_json else result)
         if self.report:
             result.report(self.report, title)
+
+
+def _write_table(result: "Result", title: str, path: Path) -> None:
+    """A result's own table, or else the one that it would have in a batch."""
+    if hasattr(result, "to_frame"):
+        return write_frame(result.to_frame(), path)
+    from gestaltzoo.comparisons.batches.batch import Batch, as_record
+
+    Batch(names=[title], records=[as_record(result, result.settings.get("random_seed"))]).save(path)
+
+
+def write_frame(frame: Any, path: Path) -> None:
+    from gestaltzoo.comparisons.batches.gathering import write_csv
+
+    write_csv(path, [frame.columns, *frame.itertuples(index=False)])

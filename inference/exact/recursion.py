@@ -12,10 +12,11 @@ from functools import cached_property
 import numpy as np
 
 from gestaltzoo.displays.dots import Floats, Ints
-from gestaltzoo.inference.exact.subsets import convolve, convolve_max, log_total, score_subsets
+from gestaltzoo.inference.exact.subsets import convolve, convolve_max, score_subsets
 from gestaltzoo.inference.progress import Tick, no_tick
 from gestaltzoo.models.groupings import GroupingPrior
 from gestaltzoo.models.jit import jit
+from gestaltzoo.models.logs import log_total
 from gestaltzoo.models.scores import Scorer
 
 type Table = dict[int, Floats]

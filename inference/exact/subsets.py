@@ -11,6 +11,7 @@ from gestaltzoo.models.scores import NO_DOTS, SCORER_TYPES, Score, dot_moments, 
 
 SAFE_SPAN = 650.0  # nats: numbers within this of 1, and sums of their products, stay inside a float's range
 NEGLIGIBLE = 50.0  # nats below a sum's largest term
+BLOCK_MATH = REORDER | {"nnan"}
 
 
 @jit(types.float64[::1](*SCORER_TYPES, types.float64[::1]))
@@ -55,12 +56,12 @@ def _range(values: Floats) -> tuple[float, float]:
     return float(values.min(where=values > -np.inf, initial=np.inf)), float(values.max())
 
 
-@jit(inline="always")
+@jit(fastmath=BLOCK_MATH, forceinline=True)
 def _add(total: float, x: float, y: float, maximise: bool) -> float:
     return (x + y if x + y > total else total) if maximise else total + x * y
 
 
-@jit(inline="always")
+@jit(fastmath=BLOCK_MATH, forceinline=True, _nrt=False)
 def _block(f: Floats, g: Floats, out: Floats, high: int, m: bool) -> None:
     """Fill the 8 subsets whose bits above the third are `high`. The 27 terms of the low bits stay in registers."""
     s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = -np.inf if m else 0.0
@@ -83,11 +84,11 @@ def _block(f: Floats, g: Floats, out: Floats, high: int, m: bool) -> None:
         out[high + low] = total
 
 
-@jit(fastmath=REORDER | {"nnan"})
+@jit(fastmath=BLOCK_MATH)
 def _in_blocks(f: Floats, g: Floats, maximise: bool) -> Floats:
     out = np.empty_like(f)
     for high in range(0, len(f), 8):
-        if maximise:
+        if maximise:  # each branch gets a copy of the block, with its arithmetic settled
             _block(f, g, out, high, True)
         else:
             _block(f, g, out, high, False)
@@ -109,9 +110,3 @@ def _sum_in_logs(f: Floats, g: Floats, largest: Floats) -> Floats:
             part = (part - 1) & subset
         out[subset] += math.log(total)
     return out
-
-
-def log_total(values: Floats) -> float:
-    """log Σ exp(values)."""
-    top = values.max()
-    return float(top + np.log(np.exp(values - top).sum())) if top > -np.inf else -math.inf

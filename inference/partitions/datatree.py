@@ -2,8 +2,9 @@
 
 import numpy as np
 import xarray as xr
+from scipy.special import entr
 
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.dots import Floats, Ints, group_sizes
 from gestaltzoo.inference.partitions.sample import Sample
 from gestaltzoo.inference.partitions.summaries import log_joints
 from gestaltzoo.inference.predictive import PriorOf, log_conditionals
@@ -22,23 +23,22 @@ def as_datatree(
     """
     shape, flat = draws.shape[:2], draws.reshape(-1, problem.n)
     distinct, which = np.unique(flat, axis=0, return_inverse=True)
-    prior, sizes = prior_of(problem.n), [np.bincount(labels) for labels in distinct]
+    prior, sizes = prior_of(problem.n), group_sizes(distinct)
     quantities = {
-        "n_groups": [len(each) for each in sizes],
-        "largest_group": [each.max() for each in sizes],
-        "entropy": [each @ np.log(problem.n / each) / problem.n for each in sizes],
+        "n_groups": np.count_nonzero(sizes, axis=1),
+        "largest_group": sizes.max(axis=1),
+        "entropy": entr(sizes / problem.n).sum(axis=1),
     }
-    posterior = {name: np.array(values)[which].reshape(shape) for name, values in quantities.items()}
+    posterior = {name: values[which].reshape(shape) for name, values in quantities.items()}
     joints = log_joints(problem.scorer, prior, distinct[:, problem.order])
     posterior["log_joint"] = joints[which].reshape(shape)
     by_dot = log_conditionals(problem, flat, prior_of) + TIE_BREAK * np.random.default_rng(0).random(flat.shape)
-    stages = {name: (("chain", "stage"), getattr(sample, name)) for name in (Sample._fields[:4] if sample else ())}
     groups = {
         "posterior": xr.Dataset({name: (DRAWS, values) for name, values in (posterior | others).items()}),
         "groupings": xr.Dataset({"labels": ((*DRAWS, "dot"), draws)}),
         "log_likelihood": xr.Dataset({"dots": ((*DRAWS, "dot"), by_dot.reshape(draws.shape))}),
         "observed_data": xr.Dataset({"dots": (("dot", "axis"), problem.points)}),
-        "sample_stats": xr.Dataset({"lp": (DRAWS, posterior["log_joint"]), **stages}),
+        "sample_stats": xr.Dataset({"lp": (DRAWS, posterior["log_joint"]), **(sample.stages if sample else {})}),
     }
     for dataset in groups.values():
         dataset.coords.update({dim: ["x", "y"] if dim == "axis" else np.arange(n) for dim, n in dataset.sizes.items()})

@@ -9,7 +9,7 @@ class Sample(NamedTuple):
     """Every field has the chains as its first axis. Dots are in canonical order."""
 
     log_marginal_likelihood: Floats
-    """(chains, stages): of the dots in play so far. The last is the display's, and is unbiased before the log."""
+    """(chains, stages): the running total. The last is the display's, and is unbiased before the log."""
     effective_share: Floats
     """(chains, stages)."""
     accept_rate: Floats
@@ -20,3 +20,8 @@ class Sample(NamedTuple):
     """(chains, draws, N)."""
     log_joint: Floats
     """(chains, draws)."""
+
+    @property
+    def stages(self) -> dict[str, tuple[tuple[str, str], Floats]]:
+        """The fields that have one value a stage, as xarray takes them."""
+        return {name: (("chain", "stage"), getattr(self, name)) for name in self._fields[:4]}

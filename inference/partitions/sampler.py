@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError, number_above, whole_number
-from gestaltzoo.displays.dots import Ints
+from gestaltzoo.displays.dots import Ints, group_sizes
 from gestaltzoo.inference.limits import SAMPLING_LIMIT
 from gestaltzoo.inference.montecarlo import (
     Estimate,
@@ -18,6 +18,7 @@ from gestaltzoo.inference.montecarlo import (
     until_precise,
 )
 from gestaltzoo.inference.partitions.chain import SPLIT_MERGES, advance
+from gestaltzoo.inference.partitions.path import payments, schedule, spread_order, subsidy
 from gestaltzoo.inference.partitions.sample import Sample
 from gestaltzoo.inference.progress import Tick, progress
 from gestaltzoo.inference.results import Evidence, recorded
@@ -25,15 +26,6 @@ from gestaltzoo.models.groupings import GroupingPrior
 from gestaltzoo.models.scores import Scorer
 
 RUN_LENGTH = 125
-GROWTH = 20  # a stage adds one dot for every this many in play
-
-
-def schedule(n_dots: int) -> list[int]:
-    """How many dots are in play after each stage."""
-    sizes = [1]
-    while sizes[-1] < n_dots:
-        sizes.append(min(sizes[-1] + max(sizes[-1] // GROWTH, 1), n_dots))
-    return sizes
 
 
 def estimate(
@@ -52,20 +44,20 @@ def estimate(
     """Run independent chains, each of which meets the dots in a random order of its own.
 
     If the error comes out above `target_se`, they run once more with more particles. Precision is cheap on a small
-    display, so by default that target is N/800 nats, kept between 0.025 and 0.2.
+    display, so by default that target is 0.025 nats up to 24 dots, and then N/800, kept between 0.06 and 0.2.
     """
     n = len(scorer.points)
-    particles = (256 if n <= 24 else 36 if 150 < n <= 1000 else 24) if particles is None else particles
-    target_se = min(max(n / 800, 0.025), 0.2) if target_se is None else target_se
+    particles = (512 if n <= 24 else 128 if n <= 400 else 64) if particles is None else particles
+    target_se = (0.025 if n <= 24 else min(max(n / 800, 0.06), 0.2)) if target_se is None else target_se
     chains, draws = whole_number("chains", chains), whole_number("draws", draws)
     particles, target_se = whole_number("particles", particles), number_above("target_se", target_se, 0)
     if n > SAMPLING_LIMIT:
         raise InputError(f"The sampler over groupings takes at most {SAMPLING_LIMIT:,} dots; use method 'bhc'.")
-    rng = np.random.default_rng(seed)
+    rng, chain = np.random.default_rng(seed), partial(_run_chain, scorer, prior, subsidy(scorer, prior), draws)
 
     def attempt(n_particles: int) -> tuple[Estimate, Sample]:
         with progress("Sampling groupings", progressbar, chains * len(schedule(n))) as tick:
-            runs = run_chains(partial(_run_chain, scorer, prior, n_particles, draws, tick), rng.spawn(chains), cores)
+            runs = run_chains(partial(chain, n_particles, tick), rng.spawn(chains), cores)
         run = Sample(*(np.stack(field) for field in zip(*runs, strict=True)))
         return pool_chains(run.log_marginal_likelihood[:, -1]), run
 
@@ -77,7 +69,13 @@ def estimate(
 
 
 def _run_chain(
-    scorer: Scorer, prior: GroupingPrior, n_particles: int, draws: int, tick: Tick, rng: np.random.Generator
+    scorer: Scorer,
+    prior: GroupingPrior,
+    bonus: float,
+    draws: int,
+    n_particles: int,
+    tick: Tick,
+    rng: np.random.Generator,
 ) -> Sample:
     n = len(scorer.points)
 
@@ -85,31 +83,23 @@ def _run_chain(
         """Early stages are cheap and noisy, so they have more particles."""
         return int(n_particles * min(math.sqrt(n / in_play), 6))
 
-    rows, particles = rng.permutation(n), np.full((population(1), n), -1)
-    stages, sizes = [], schedule(n)
+    rows, particles = spread_order(scorer.points, rng), np.full((population(1), n), -1)
+    stages, sizes, paid = [], schedule(n), np.zeros(n + 1)
     for before, after in zip([0, *sizes], sizes, strict=False):
-        log_weights, _, accept_rate = advance(*scorer, *prior, rows, particles, rng, before, after, 1, 1, SPLIT_MERGES)
-        weights, increment = reweight(log_weights[None], 1.0)
-        particles = particles[resample(weights, population(after), rng)]
+        log_weights, _, accept_rate = advance(
+            *scorer, prior.by_count, prior.by_size + paid, rows, particles, rng, before, after, 1, 1, SPLIT_MERGES
+        )
+        change = bonus * payments(n, after) - paid
+        weights, increment = reweight((log_weights + change[group_sizes(particles[:, :after])].sum(axis=1))[None], 1.0)
+        particles, paid = particles[resample(weights, population(after), rng)], bonus * payments(n, after)
         stages.append((increment[0], effective_share(weights)[0], accept_rate))
         tick()
-
     # Each draw is a sweep further on than the last, in a few long runs, so that their order suits R-hat and ESS.
-    length = min(draws, RUN_LENGTH)
-    walkers = particles[np.resize(rng.permutation(n_particles), -(-draws // length))]
-    labels, log_joint = np.empty((len(walkers), length, n), dtype=np.int16), np.empty((len(walkers), length))
-    for step in range(length):
-        _, log_joint[:, step], _ = advance(*scorer, *prior, rows, walkers, rng, n, n, 2, 1, SPLIT_MERGES)
-        labels[:, step, rows] = walkers
+    walkers = particles[np.resize(rng.permutation(n_particles), draws)[np.arange(draws) // RUN_LENGTH]]
+    _, log_joint, _ = advance(*scorer, *prior, rows, walkers, rng, n, n, RUN_LENGTH, 1, 2 * SPLIT_MERGES)
     increments, shares, accept_rates = np.array(stages).T
-    return Sample(
-        np.cumsum(increments),
-        shares,
-        accept_rates,
-        np.array(sizes) / n,
-        labels.reshape(-1, n)[:draws],
-        log_joint.ravel()[:draws],
-    )
+    labels = walkers[:, np.argsort(rows)].astype(np.int16)
+    return Sample(np.cumsum(increments), shares, accept_rates, np.array(sizes) / n, labels, log_joint)
 
 
 def climb(scorer: Scorer, prior: GroupingPrior, starts: Ints) -> Ints:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.inference.partitions.chain import advance
 from gestaltzoo.models.groupings import GroupingPrior
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.scores import Scorer
@@ -10,10 +11,8 @@ from gestaltzoo.models.scores import Scorer
 
 def log_joints(scorer: Scorer, prior: GroupingPrior, groupings: Ints) -> Floats:
     """log p(D, grouping) for groupings (m, N) whose labels have no gaps."""
-    from gestaltzoo.inference.partitions.chain import advance
-
     n, copies = len(scorer.points), np.array(groupings, dtype=np.int64, order="C")
-    return advance(*scorer, *prior, np.arange(n), copies, np.random.default_rng(0), n, n, 0, 0, 0)[1]
+    return advance(*scorer, *prior, np.arange(n), copies, np.random.default_rng(0), n, n, 1, 0, 0)[1]
 
 
 def together_from_draws(draws: Ints) -> Floats:

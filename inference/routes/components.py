@@ -12,6 +12,9 @@ import numpy as np
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import Ints
+from gestaltzoo.inference.bic import STARTS, Fit, Frame
+from gestaltzoo.inference.exact.recursion import Recursion
+from gestaltzoo.inference.laplace import Laplace
 from gestaltzoo.inference.limits import MODEL_LIMIT, MOST_COMPONENTS
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
@@ -21,8 +24,6 @@ from gestaltzoo.models.groupings import component_evidences, finite_mixture
 
 if TYPE_CHECKING:
     import xarray as xr
-
-    from gestaltzoo.inference.bic import Fit
 
 OPTIONS = {
     "exact": (),
@@ -119,16 +120,12 @@ def _exact(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
         return [one]
     problem.require_exact()
     with progress("Summing over all groupings", run.progressbar and problem.n > 19) as tick:
-        from gestaltzoo.inference.exact.recursion import Recursion
-
         by_groups = Recursion(problem.scorer, finite_mixture(problem.n, k_max), tick).by_groups()
     values = component_evidences(by_groups, problem.n).tolist()
     return [replace(one, log_evidence=value, hypothesis=k) for k, value in enumerate(values, start=1)]
 
 
 def _bic(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
-    from gestaltzoo.inference.bic import STARTS, Frame
-
     frame = Frame(problem.points, problem.objects, run.options.get("floor", True))
     with progress("Fitting mixtures", run.progressbar and problem.n * k_max**2 > 50_000):
         fits = frame.fit(problem.points, k_max, run.options.get("starts", STARTS))
@@ -146,8 +143,6 @@ def from_fit(problem: Problem, hypothesis: int | Ints, fit: Fit, run: Run) -> Ev
 def _laplace(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     if problem.objects.score_is == "laplace":
         return [replace(each, method="laplace") for each in _exact(problem, k_max, run)]
-    from gestaltzoo.inference.laplace import Laplace
-
     with progress("Fitting mixtures", run.progressbar and problem.n * k_max**2 > 50_000):
         values = Laplace(problem).of_mixtures(k_max)
     return [

@@ -6,9 +6,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of
-from gestaltzoo.displays.dots import Ints
+from gestaltzoo.displays.dots import Ints, Seed
+from gestaltzoo.inference.bic import Frame
+from gestaltzoo.inference.laplace import Laplace
 from gestaltzoo.inference.limits import QUICK_EXACT_COUNT, QUICK_SAMPLED_COUNT
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results import Count, Evidence
 from gestaltzoo.inference.routes.components import (
@@ -93,13 +95,9 @@ def _given_grouping(problem: Problem, labels: Ints, method: str, run: Run) -> Ev
     if method == "bhc":
         raise InputError("A given grouping needs no tree; use method 'exact'.")
     if method == "bic":
-        from gestaltzoo.inference.bic import Frame
-
         frame = Frame(problem.points, problem.objects, run.options.get("floor", True))
         return from_fit(problem, labels, frame.fit_groups(problem.points, labels), run)
     if method == "laplace" and problem.objects.score_is != "laplace":
-        from gestaltzoo.inference.laplace import Laplace
-
         return approximation(problem, labels, method, Laplace(problem).of_groups(labels))
     return replace(closed_form(problem, labels), method=method)
 

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of
-from gestaltzoo.displays.dots import renumber
+from gestaltzoo.displays.dots import Seed, renumber
+from gestaltzoo.inference.exact.recursion import Recursion
 from gestaltzoo.inference.grouping import Grouping
 from gestaltzoo.inference.limits import QUICK_EXACT
-from gestaltzoo.inference.montecarlo import Seed, as_seed
+from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.regrowing import regrown_tree
@@ -94,8 +95,6 @@ def total_evidence(problem: Problem, alpha: float, run: Run) -> Evidence:
         from gestaltzoo.inference.partitions.sampler import estimate
 
         return estimate(problem.scorer, prior, run.seed, run.progressbar, run.cores, draws=1)[0]
-    from gestaltzoo.inference.exact.recursion import Recursion
-
     with progress("Summing over all groupings", run.progressbar and problem.n > 18) as tick:
         joints = Recursion(problem.scorer, prior, tick).by_groups() + prior.by_count[1:]
     return Evidence(log_evidence=float(np.logaddexp.reduce(joints)), se=0.0, method="exact", reliable=True)
@@ -139,8 +138,6 @@ def _scored_by_smc(problem: Problem, tree: Tree, run: Run) -> list[Evidence]:
 
 def _exact(problem: Problem, alpha: Concentration, run: Run) -> Grouping:
     problem.require_exact()
-    from gestaltzoo.inference.exact.recursion import Recursion
-
     prior = alpha.prior(problem.n)
     with progress("Summing over all groupings", run.progressbar and problem.n > problem.exact_limit - 6) as tick:
         recursion = Recursion(problem.scorer, prior, tick)

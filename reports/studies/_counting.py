@@ -6,13 +6,14 @@ from gestaltzoo.comparisons.observers.observer import Observer
 from gestaltzoo.comparisons.observers.staircase import Staircase
 from gestaltzoo.displays.designs import WIDEST
 from gestaltzoo.displays.stimuli import DOT_DIAMETER, two_clusters
+from gestaltzoo.models.gaussian import DEFAULT_SCALE, Gaussian
 
 SHAPES = ("elliptical", "circular")
 PRIORS = (
     "Nothing is tuned. The dissertation's observer counts by BIC, which has no prior; ours keeps each covariance above "
     "1/N of the display's, which the dissertation does not mention. The exact and SMC observers have the zoo's default "
-    "prior for counting (nu = 2, kappa = 0.001, scale = 0.05 times the squared RMS radius). Every observer draws its "
-    "answer from p(K), with a uniform prior on the counts on offer."
+    f"prior (nu = {Gaussian.nu:g}, kappa = {Gaussian.kappa:g}, scale = {DEFAULT_SCALE:g} times the squared RMS "
+    "radius). Every observer draws its answer from p(K), with a uniform prior on the counts on offer."
 )
 NO_PEOPLE = "The participants' responses were not published, so every response here is a model's."
 

@@ -42,7 +42,3 @@ def for_each[Found](claim: str, found: Mapping[str, Found], test: Callable[[Foun
 def parts_of(points: Floats, objects: ObjectClass, spatial_scale: float = 1.0) -> Parts:
     """The parts of an outline's very points, so that their known sources still apply."""
     return parts(outline(points, None), objects, spatial_scale=spatial_scale, progressbar=False)
-
-
-def listed(values: Floats, places: int = 1) -> str:
-    return ", ".join(f"{value:.{places}f}" for value in values)

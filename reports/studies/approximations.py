@@ -26,8 +26,8 @@ from gestaltzoo.reports.study import Claim, Setup, Study
 SHAPES = {"circular": (Circular(), 1.0), "elliptical": (Elliptical(), 3.0)}  # the class, and the clusters' aspect ratio
 ROUTES = {"bic": "BIC", "laplace": "Laplace", "bhc": "greedy tree"}
 ALPHAS = (0.1, ALPHA, 2.0)
-LIGHT: dict[str, Any] = {"chains": 8, "particles": 12, "draws": 1, "target_se": 0.3}
-ROUGH: dict[str, Any] = LIGHT | {"particles": 6, "target_se": 1.0}  # for shares: only their medians are shown
+LIGHT: dict[str, Any] = {"chains": 8, "particles": 32, "draws": 1, "target_se": 0.3}
+ROUGH: dict[str, Any] = LIGHT | {"particles": 16, "target_se": 1.0}  # for shares: only their medians are shown
 
 
 def _measure(seed: int, cell: tuple[int, tuple[Any, ...]]) -> dict[str, Any]:
@@ -156,14 +156,14 @@ def run(setup: Setup) -> Study:
         ],
         panels=[
             Panel(
-                "How often each route picks another number of components than the reference. The scale ends at 50%.",
+                "How often each route picks another number of components than the reference.",
                 partial(
                     _maps,
                     changes,
                     list(ROUTES.values()),
                     "% of displays with another K",
                     cmap="Reds",
-                    norm=Normalize(0, 50),
+                    norm=Normalize(0, max(worst.max().item(), 1)),
                 ),
                 4.2,
             ),

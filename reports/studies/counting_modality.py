@@ -18,13 +18,13 @@ from gestaltzoo.reports.study import Claim, Setup, Study
 
 SIGMA = 0.4
 PUBLISHED = {"elliptical": 857, "circular": 907}  # likelihood ratios, section 2.5.1
-SAMPLING = {"collapsed": True, "chains": 8, "particles": 8, "target_se": 1.0}
+SAMPLING = {"collapsed": True, "chains": 8, "particles": 24, "target_se": 1.0}
 TRIALS = {"bic": 1000, "smc": 200}
 
 
 class Session(NamedTuple):
     threshold: float
-    modalities: Floats
+    modality: Floats
     counts: Floats
     regression: CountRegression
 
@@ -99,7 +99,7 @@ def run(setup: Setup) -> Study:
             "triangle's sides are drawn from N(t, t/1.96) until they make a triangle. M is twice the centres' RMS "
             "distance from their centroid, over sigma; the dissertation does not say which sd it takes, and the choice "
             "changes only the axis's unit. Thirty dots are past the exact sum, so the full Bayesian observer uses SMC "
-            "over groupings, with 8 chains of 8 particles.",
+            "over groupings, with 8 chains of 24 particles.",
             PRIORS,
         ],
     )

@@ -13,7 +13,7 @@ from gestaltzoo.comparisons.pool import in_parallel
 from gestaltzoo.displays.designs import DENSITIES, DIAMETERS, SEPARATIONS
 from gestaltzoo.displays.dots import Floats
 from gestaltzoo.displays.stimuli import ellipse_and_discs
-from gestaltzoo.inference.tables import Table
+from gestaltzoo.inference.tables import Table, listed
 from gestaltzoo.reports.figures.observers import draw_orientation
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.study import Claim, Setup, Study
@@ -28,7 +28,7 @@ def _trial(setup: Setup, task: tuple[int, ...]) -> tuple[float, ...]:
     rng, (density, place, diameter, _) = np.random.default_rng((setup.seed, *task)), task
     dots, sources = ellipse_and_discs(PLACES[place], DENSITIES[density], DIAMETERS[diameter], random_seed=rng)
     sampling: dict[str, Any] = (
-        {"chains": 1, "particles": 1, "draws": 20} if setup.quick else {"chains": 4, "particles": 4}
+        {"chains": 1, "particles": 1, "draws": 20} if setup.quick else {"chains": 4, "particles": 16}
     )
     found = orient(dots, method="smc", random_seed=rng, progressbar=False, cores=1, **sampling)
     alone, last = principal_axis(dots[sources == 0]), sources.max()
@@ -46,10 +46,6 @@ def _pooled(values: Floats) -> tuple[Floats, Floats]:
     return values.mean(axis=(2, 3)), values.std(axis=(2, 3), ddof=1) / np.sqrt(values[0, 0].size)
 
 
-def _listed(values: Floats) -> str:
-    return ", ".join(f"{value:.2f}" for value in values)
-
-
 def _claims(settings: Floats, weights: Floats, near: Floats, far: Floats) -> list[Claim]:
     (weight, se), influence = _pooled(weights), _pooled(settings)[0][:, :4]
     by_size = weights[:, :4].mean(axis=(0, 1, 3))
@@ -58,7 +54,7 @@ def _claims(settings: Floats, weights: Floats, near: Floats, far: Floats) -> lis
     return [
         Claim(
             "Fig. 3, 7: the sub-cluster's influence rises with separation and then falls.",
-            f"Averaged over densities it is {_listed(influence.mean(axis=0))} degrees.",
+            f"Averaged over densities it is {listed(influence.mean(axis=0), 2)} degrees.",
             bool(np.isin(influence.argmax(axis=1), (1, 2)).all()),
         ),
         Claim(
@@ -68,12 +64,12 @@ def _claims(settings: Floats, weights: Floats, near: Floats, far: Floats) -> lis
         ),
         Claim(
             "At 3.7 degrees the weight falls with density.",
-            f"{_listed(weight[:, 2])}.",
+            f"{listed(weight[:, 2], 2)}.",
             bool((np.diff(weight[:, 2]) < 0).all() and weight[0, 2] - weight[2, 2] > 2 * np.hypot(se[0, 2], se[2, 2])),
         ),
         Claim(
             "At 4.79 degrees it is near 0 (below 0.2, or 0.45 at the lowest density).",
-            f"{_listed(weight[:, 3])}.",
+            f"{listed(weight[:, 3], 2)}.",
             bool((weight[:, 3] < (0.45, 0.2, 0.2)).all()),
         ),
         Claim(
@@ -85,8 +81,8 @@ def _claims(settings: Floats, weights: Floats, near: Floats, far: Floats) -> lis
         Claim(
             "Conjecture: an observer that segments ignores both of two outlying sub-clusters.",
             "At the two higher densities, the nearer disc's dots are in the main group with probability "
-            f"{_listed(near)}, and the farther's {_listed(far)}. The weight recovered from the setting is "
-            f"{_listed(weight[1:, 4])}.",
+            f"{listed(near, 2)}, and the farther's {listed(far, 2)}. The weight recovered from the setting is "
+            f"{listed(weight[1:, 4], 2)}.",
             bool(max(*near, *far, *weight[1:, 4]) < 0.2),
         ),
     ]
@@ -152,8 +148,8 @@ def run(setup: Setup) -> Study:
         method=[
             f"Each condition has {TRIALS} trials, as in the paper. Influence is measured from the principal axis of "
             "the ellipse's own dots, which has the same mean as the ellipse's axis and less noise. Each trial's weight "
-            "is searched for between 0 and 2; the paper does not give its range. Groupings are sampled by 4 chains of "
-            "4 particles, a quarter of `orient`'s default.",
+            "is searched for between 0 and 2; the paper does not give its range. Groupings are sampled by 4 chains, "
+            "a quarter of `orient`'s default.",
             "A larger disc has more dots, and so more evidence of being an object. The effect of its size is near the "
             "limit of what these trials can detect, and that claim fails with some seeds.",
             "The prior is `orient`'s default: elliptical objects with nu = 3, kappa = 0.015 and scale = 2 times the "

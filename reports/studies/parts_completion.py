@@ -12,11 +12,11 @@ from gestaltzoo.displays.plane import as_pairs
 from gestaltzoo.displays.shapes import occluded_tube, with_limbs
 from gestaltzoo.inference.completion import Completion, complete
 from gestaltzoo.inference.parts import Parts
-from gestaltzoo.inference.tables import counted
+from gestaltzoo.inference.tables import counted, listed
 from gestaltzoo.inference.tree import ALPHA
 from gestaltzoo.reports.figures.curves import draw_outline_field
 from gestaltzoo.reports.panels import COLORS, Panel
-from gestaltzoo.reports.studies._curves import REDRAWN, listed
+from gestaltzoo.reports.studies._curves import REDRAWN
 from gestaltzoo.reports.study import Claim, Setup, Study
 
 CLOSE = 0.05  # RMS radii

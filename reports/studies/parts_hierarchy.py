@@ -9,11 +9,11 @@ from gestaltzoo.comparisons.observers.agreement import agreement
 from gestaltzoo.displays.shapes import with_limbs
 from gestaltzoo.displays.specimens import PART_COUNTS, silhouette
 from gestaltzoo.inference.parts import Parts
-from gestaltzoo.inference.tables import counted
+from gestaltzoo.inference.tables import counted, listed
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.reports.figures.curves import draw_parts
 from gestaltzoo.reports.panels import Panel
-from gestaltzoo.reports.studies._curves import PART_PRIORS, PARTS, REDRAWN, for_each, listed, parts_of
+from gestaltzoo.reports.studies._curves import PART_PRIORS, PARTS, REDRAWN, for_each, parts_of
 from gestaltzoo.reports.study import Setup, Study
 
 LIGATURES = ("leaf", "dumbbell")

@@ -6,11 +6,11 @@ from matplotlib.figure import FigureBase
 from gestaltzoo.comparisons.observers.agreement import agreement
 from gestaltzoo.displays.shapes import with_limbs
 from gestaltzoo.inference.parts import Parts
-from gestaltzoo.inference.tables import counted
+from gestaltzoo.inference.tables import counted, listed
 from gestaltzoo.models.curves.part import Part
 from gestaltzoo.reports.figures.curves import draw_outline_field, draw_parts
 from gestaltzoo.reports.panels import Panel
-from gestaltzoo.reports.studies._curves import OURS, PART_PRIORS, PARTS, REDRAWN, for_each, listed, parts_of
+from gestaltzoo.reports.studies._curves import OURS, PART_PRIORS, PARTS, REDRAWN, for_each, parts_of
 from gestaltzoo.reports.study import Claim, Setup, Study
 
 SCALES = (1, 2, 4, 8, 16)

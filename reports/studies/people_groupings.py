@@ -31,7 +31,7 @@ PRIORS = list(product((2.0, 5.0, 12.0), (0.015, 0.04, 0.1), (0.1, 0.4, 1.6)))
 LAPSES = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8])
 KAPPA = 0.1
 EXACT_DOTS = 15
-SAMPLING = {"chains": 4, "particles": 12, "target_se": 10.0}
+SAMPLING = {"chains": 4, "particles": 32, "target_se": 10.0}
 
 type Prior = tuple[float, float, float]
 

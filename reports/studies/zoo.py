@@ -37,8 +37,8 @@ def run(setup: Setup) -> Study:
             column[0].set_title(name)
             for axes, sample in zip(column, samples, strict=True):
                 axes.scatter(sample[:, 0], sample[:, 1], s=7, color=color, linewidths=0)
-                for x, y, radius in sample if sample.shape[1] == 3 else ():
-                    axes.add_patch(Circle((x, y), radius, fill=False, color=color, linewidth=0.4))
+                for x, y, log_radius in sample if sample.shape[1] == 3 else ():
+                    axes.add_patch(Circle((x, y), np.exp(log_radius), fill=False, color=color, linewidth=0.4))
                 axes.set_aspect("equal", "datalim")
                 axes.set_axis_off()
 
