@@ -83,15 +83,6 @@ def overlap() -> Iterator[str]:
         options = {"k": max(blobs + rng.integers(-1, 2), 2), "method": "smc", "random_seed": case, **QUIET}
         a, b = (gz.evidence(dots, objects(), collapsed=collapsed, **options) for collapsed in (False, True))
         found.append((b.log_evidence - a.log_evidence, np.hypot(a.se, b.se), a.reliable and b.reliable))
-        print(
-            case,
-            n,
-            blobs,
-            options["k"],
-            f"{a.log_evidence:.2f} {a.se:.2f} {b.log_evidence - a.log_evidence:+.2f} {b.se:.2f}",
-            found[-1][2],
-            flush=True,
-        )  # TEMP
     gaps, ses, reliable = np.array(found).T
     yield (
         f"{len(gaps)} displays: RMS difference {np.sqrt(np.mean(gaps**2)):.2f}, worst {abs(gaps).max():.2f}, within 2 "
@@ -100,15 +91,18 @@ def overlap() -> Iterator[str]:
 
 
 def through_pymc() -> Iterator[str]:
-    """On 10 dots: the stick-breaking model against the exact sum, and the tree rebuilt by SMC against BHC."""
-    for separation in (2, 5, 10):
-        dots, _ = gz.blobs(2, 5, separation, random_seed=separation)
-        sticks = gz.smc(gz.model(dots, alpha=0.5), random_seed=0, **QUIET)
-        rebuilt = gz.group(dots, method="bhc", scores="smc", random_seed=0, **QUIET)
-        yield (
-            f"{separation} sd: sticks {sticks.log_evidence - gz.group(dots).log_evidence:+.3f} ± {sticks.se:.3f}, "
-            f"tree {rebuilt.log_evidence - gz.group(dots, method='bhc').log_evidence:+.4f} ± {rebuilt.se:.4f}"
-        )
+    """On 8 to 16 dots: the stick-breaking model against the exact sum, and the tree rebuilt by SMC against BHC."""
+    rng, sticks, trees = np.random.default_rng(1994), [], []
+    for case in range(12):
+        k = 1 + case % 4
+        dots, _ = gz.blobs(k, rng.integers(8, 17) // k, rng.uniform(2, 15), random_seed=rng)
+        found = gz.smc(gz.model(dots, alpha=0.5), random_seed=case, **QUIET)
+        sticks.append((found.log_evidence - gz.group(dots).log_evidence, found.se))
+        found = gz.group(dots, method="bhc", scores="smc", random_seed=case, **QUIET)
+        trees.append((found.log_evidence - gz.group(dots, method="bhc").log_evidence, found.se))
+    for name, (errors, ses) in (("sticks", np.array(sticks).T), ("tree", np.array(trees).T)):
+        worst = f"{abs(errors).max():.3f} nats and {abs(errors / ses).max():.1f} se"
+        yield f"{name}: mean error {errors.mean():+.3f}, at worst {worst}"
 
 
 def shapes() -> Iterator[str]:
@@ -130,8 +124,8 @@ def calibration() -> Iterator[str]:
         yield f"{objects.name}: one object {outcome(objects, 60)}, groupings {outcome(objects, 100, alpha=1.0)}"
     yield f"scale 4 times too small: {outcome(gz.Elliptical(scale=1), 60, truth=gz.Elliptical(scale=4))}"
     yield f"kappa 100 times too big: {outcome(gz.Circular(kappa=0.2), 100, alpha=1.0, truth=gz.Circular(kappa=0.002))}"
-    for objects in (gz.Contour(), gz.Part()):
-        yield f"{objects.name}: one object {outcome(objects, 40)}"
+    for objects in (gz.Contour(), gz.Part(), gz.AnyOf(gz.Elliptical(), gz.Contour(), gz.Clutter())):
+        yield f"{objects.name}: one object {outcome(objects, 40)}, groupings {outcome(objects, 100, alpha=1.0)}"
 
 
 CHECKS = {check.__name__: check for check in (smc, counting, sampler, overlap, through_pymc, shapes, calibration)}

@@ -173,17 +173,8 @@ def startup() -> Iterator[Row]:
 def batch() -> Iterator[Row]:
     """Wall time and the largest process's memory, from start to finish."""
 
-    def command(folder: str, n: int, cores: int) -> tuple[float, float]:
-        arguments = [
-            "count",
-            f"{folder}/{n}.csv",
-            "--method",
-            "bic",
-            "--cores",
-            str(cores),
-            "--out",
-            f"{folder}/out.csv",
-        ]
+    def command(folder: str, n: int, cores: int, method: str = "bic") -> tuple[float, float]:
+        arguments = ["count", f"{folder}/{n}.csv", f"--method={method}", f"--cores={cores}", f"--out={folder}/out.csv"]
         start = time.perf_counter()
         process = subprocess.Popen([sys.executable, "-m", "gestaltzoo", *arguments], stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
@@ -191,7 +182,7 @@ def batch() -> Iterator[Row]:
         return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
     with tempfile.TemporaryDirectory() as folder:
-        for n in (10, 10_000, 100_000):
+        for n in (10, 100, 10_000, 100_000):
             with open(f"{folder}/{n}.csv", "w") as file:
                 file.write("display,x,y\n")
                 for i in range(n):
@@ -199,6 +190,8 @@ def batch() -> Iterator[Row]:
                     file.writelines(f"{i},{x:.4f},{y:.4f}\n" for x, y in dots.tolist())
         command(folder, 10, 1)
         found = {(n, cores): command(folder, n, cores) for n in (10_000, 100_000) for cores in (1, 2)}
+        _, one, two = (command(folder, n, cores, "auto")[0] for n, cores in ((10, 1), (100, 1), (100, 2)))
+    yield speedup("count by default, 100 displays, 2 cores", two, "1 core", one, 1.7)
     for n in (10_000, 100_000):
         yield speedup(f"count by BIC, {n:,} displays, 2 cores", found[n, 2][0], "1 core", found[n, 1][0], 1.7)
     (small, little), (large, much) = found[10_000, 2], found[100_000, 2]
@@ -210,7 +203,10 @@ JOBS = {job.__name__: job for job in (smc, bic, bhc, exact, sampler, curves, sta
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    rows = [row for name in sys.argv[1:] or JOBS for row in JOBS[name]()]
+    rows = []
+    for name in sys.argv[1:] or JOBS:
+        print(f"Timing {name}", file=sys.stderr)
+        rows += JOBS[name]()
     cells = [(*row[:-1], {True: "met", False: "MISSED", None: ""}[row.met]) for row in rows]
     title = f"gestaltzoo {gz.__version__}, Python {platform.python_version()}, {platform.machine()}"
     print(Table(title, (*Row._fields[:-1], ""), cells, 3))

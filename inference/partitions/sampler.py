@@ -1,7 +1,6 @@
 """The posterior over groupings and its evidence, for any object class and any size of display."""
 
 import math
-from functools import partial
 
 import numpy as np
 
@@ -26,6 +25,7 @@ from gestaltzoo.models.groupings import GroupingPrior
 from gestaltzoo.models.scores import Scorer
 
 RUN_LENGTH = 125
+SUBSIDY_SHARES = np.array([0.6, 1.0, 0.2])  # too much loses a grouping of few groups, and too little one of many
 
 
 def estimate(
@@ -43,23 +43,28 @@ def estimate(
 ) -> tuple[Evidence, Sample]:
     """Run independent chains, each of which meets the dots in a random order of its own.
 
-    If the error comes out above `target_se`, they run once more with more particles. Precision is cheap on a small
-    display, so by default that target is 0.025 nats up to 24 dots, and then N/800, kept between 0.06 and 0.2.
+    If the error comes out above `target_se`, they run once more, with more particles and the subsidy that did best.
+    Precision is cheap on a small display, so by default that target is 0.025 nats up to 24 dots, and then N/800,
+    kept between 0.06 and 0.2.
     """
     n = len(scorer.points)
-    particles = (512 if n <= 24 else 128 if n <= 400 else 64) if particles is None else particles
+    particles = (1024 if n <= 24 else 128 if n <= 400 else 64) if particles is None else particles
     target_se = (0.025 if n <= 24 else min(max(n / 800, 0.06), 0.2)) if target_se is None else target_se
     chains, draws = whole_number("chains", chains), whole_number("draws", draws)
     particles, target_se = whole_number("particles", particles), number_above("target_se", target_se, 0)
     if n > SAMPLING_LIMIT:
         raise InputError(f"The sampler over groupings takes at most {SAMPLING_LIMIT:,} dots; use method 'bhc'.")
-    rng, chain = np.random.default_rng(seed), partial(_run_chain, scorer, prior, subsidy(scorer, prior), draws)
+    rng, subsidies = np.random.default_rng(seed), np.resize(subsidy(scorer, prior) * SUBSIDY_SHARES, chains)
 
     def attempt(n_particles: int) -> tuple[Estimate, Sample]:
         with progress("Sampling groupings", progressbar, chains * len(schedule(n))) as tick:
-            runs = run_chains(partial(chain, n_particles, tick), rng.spawn(chains), cores)
+            tasks = list(zip(subsidies.tolist(), rng.spawn(chains), strict=True))
+            runs = run_chains(lambda task: _run_chain(scorer, prior, n_particles, draws, tick, *task), tasks, cores)
         run = Sample(*(np.stack(field) for field in zip(*runs, strict=True)))
-        return pool_chains(run.log_marginal_likelihood[:, -1]), run
+        finals = run.log_marginal_likelihood[:, -1]
+        # All are unbiased, so the subsidy whose logarithms come out highest is the least noisy.
+        subsidies[:] = max(np.unique(subsidies), key=lambda each: finals[subsidies == each].mean())
+        return pool_chains(finals), run
 
     (log_evidence, se, doubts), run, particles = until_precise(attempt, particles, target_se, rival)
     settings = recorded(random_seed=seed, chains=chains, particles=particles)
@@ -71,10 +76,10 @@ def estimate(
 def _run_chain(
     scorer: Scorer,
     prior: GroupingPrior,
-    bonus: float,
-    draws: int,
     n_particles: int,
+    draws: int,
     tick: Tick,
+    bonus: float,
     rng: np.random.Generator,
 ) -> Sample:
     n = len(scorer.points)
@@ -96,7 +101,7 @@ def _run_chain(
         tick()
     # Each draw is a sweep further on than the last, in a few long runs, so that their order suits R-hat and ESS.
     walkers = particles[np.resize(rng.permutation(n_particles), draws)[np.arange(draws) // RUN_LENGTH]]
-    _, log_joint, _ = advance(*scorer, *prior, rows, walkers, rng, n, n, RUN_LENGTH, 1, 2 * SPLIT_MERGES)
+    _, log_joint, _ = advance(*scorer, *prior, rows, walkers, rng, n, n, RUN_LENGTH, 1, max(2 * SPLIT_MERGES, 600 // n))
     increments, shares, accept_rates = np.array(stages).T
     labels = walkers[:, np.argsort(rows)].astype(np.int16)
     return Sample(np.cumsum(increments), shares, accept_rates, np.array(sizes) / n, labels, log_joint)

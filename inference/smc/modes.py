@@ -34,6 +34,7 @@ def reference_of_modes(
         groups.reshape(PARTICLES * k, -1), axis=0, return_inverse=True, return_counts=True
     )
     which, sizes = which.reshape(PARTICLES, k), distinct.sum(axis=1).astype(np.float64)
+    which = np.take_along_axis(which, np.argsort(-sizes[which], axis=1), axis=1)  # the largest group first
     kept = np.argsort(-counts * (sizes > 0))[: min(MOST_GROUPS, np.count_nonzero(sizes))]
     occupied = library.posteriors(distinct[kept], rng, steps=50)._replace(weights=counts[kept] / counts[kept].sum())
 
@@ -54,14 +55,16 @@ def reference_of_modes(
         )
 
     empty_share, seen = max(float(np.mean(sizes[which] == 0)), 0.02), -np.inf
-    if structure.exchangeable and groups.shape[2] > FEW_OBSERVATIONS:
-        peaks, evenness = Peaks(density, structure, empty, prior_sd, rng), np.log1p(sizes[which]).sum(axis=1)
+    peaks = Peaks(density, structure, empty, prior_sd, rng)
+    if groups.shape[2] > FEW_OBSERVATIONS:
         _, firsts = np.unique(which, axis=0, return_index=True)
-        starts = np.union1d(firsts[np.argsort(-evenness[firsts])[:STARTS]], np.arange(STARTS))
-        peaks.explore(particles[starts], (sizes[which[starts]] > 0) | (len(structure.weights) == 0))
-        if peaks.found:
-            occupied, seen = mixture.blend([occupied, peaks.components()], [0.4, 0.6]), peaks.found[0].log_mass
-            empty_share = (empty_share + max(np.mean(~peaks.found[0].occupied), 0.02)) / 2
+        even = firsts[np.argsort(-np.log1p(sizes[which[firsts]]).sum(axis=1))]
+        starts = np.union1d(even[:STARTS], np.arange(STARTS))
+        peaks.explore(particles[starts], sizes[which[starts]] > 0)
+    if peaks.found:
+        occupied, seen = mixture.blend([occupied, peaks.components()], [0.4, 0.6]), peaks.found[0].log_mass
+        empty_share = (empty_share + max(np.mean(~peaks.found[0].occupied), 0.02)) / 2
+        particles[: PARTICLES // 2] = peaks.draw(PARTICLES // 2)
     pooled = mixture.blend([occupied, empty], [1 - empty_share, empty_share])
     if structure.exchangeable:
         mixtures = [pooled]
