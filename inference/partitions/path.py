@@ -16,6 +16,9 @@ GOLDEN = (math.sqrt(5) - 1) / 2
 PAIRS = 15
 BEARABLE = 2.5  # nats that founding a group may cost before it is subsidised
 MOST_SUBSIDY = 12.0
+PLANS = ((0.4, 0.8), (0.9, 0.1), (0.2, 0.0), (0.0, 1.5))
+"""The shares of the subsidy for any group, and for a large one. They suit, in turn: a few groups, many, one, and groups
+that overlap, whose subsidy would otherwise go to stray dots."""
 
 
 def schedule(n_dots: int) -> list[int]:
@@ -50,7 +53,8 @@ def subsidy(scorer: Scorer, prior: GroupingPrior) -> float:
     return float(np.clip(np.nan_to_num(odds - BEARABLE), 0, MOST_SUBSIDY))
 
 
-def payments(n_dots: int, in_play: int) -> Floats:
-    """The share of the subsidy that a group of 0..N dots gets. Small groups get less, or strays would take it all."""
-    sizes = np.arange(n_dots + 1)
-    return (1 - (in_play / n_dots) ** 2) * (0.8 * (sizes > 0) + 0.2 * np.minimum(sizes / max(in_play / 4, 3), 1))
+def payments(n_dots: int, in_play: int, plan: int) -> Floats:
+    """The share of the subsidy that a group of 0..N dots gets, under one of `PLANS`."""
+    (to_any, to_large), sizes = PLANS[plan], np.arange(n_dots + 1)
+    shares = to_any * (sizes > 0) + to_large * np.minimum(sizes / max(in_play / 4, 3), 1)
+    return np.asarray((1 - (in_play / n_dots) ** 2) * shares)

@@ -1,6 +1,7 @@
 """The posterior over groupings and its evidence, for any object class and any size of display."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from gestaltzoo.inference.montecarlo import (
     until_precise,
 )
 from gestaltzoo.inference.partitions.chain import SPLIT_MERGES, advance
-from gestaltzoo.inference.partitions.path import payments, schedule, spread_order, subsidy
+from gestaltzoo.inference.partitions.path import PLANS, payments, schedule, spread_order, subsidy
 from gestaltzoo.inference.partitions.sample import Sample
 from gestaltzoo.inference.progress import Tick, progress
 from gestaltzoo.inference.results import Evidence, recorded
@@ -25,7 +26,6 @@ from gestaltzoo.models.groupings import GroupingPrior
 from gestaltzoo.models.scores import Scorer
 
 RUN_LENGTH = 125
-SUBSIDY_SHARES = np.array([0.6, 1.0, 0.2])  # too much loses a grouping of few groups, and too little one of many
 
 
 def estimate(
@@ -43,7 +43,7 @@ def estimate(
 ) -> tuple[Evidence, Sample]:
     """Run independent chains, each of which meets the dots in a random order of its own.
 
-    If the error comes out above `target_se`, they run once more, with more particles and the subsidy that did best.
+    If the error comes out above `target_se`, they run once more, with more particles and the plan that did best.
     Precision is cheap on a small display, so by default that target is 0.025 nats up to 24 dots, and then N/800,
     kept between 0.06 and 0.2.
     """
@@ -54,16 +54,17 @@ def estimate(
     particles, target_se = whole_number("particles", particles), number_above("target_se", target_se, 0)
     if n > SAMPLING_LIMIT:
         raise InputError(f"The sampler over groupings takes at most {SAMPLING_LIMIT:,} dots; use method 'bhc'.")
-    rng, subsidies = np.random.default_rng(seed), np.resize(subsidy(scorer, prior) * SUBSIDY_SHARES, chains)
+    rng, plans = np.random.default_rng(seed), np.arange(chains) % len(PLANS)
+    chain = partial(_run_chain, scorer, prior, subsidy(scorer, prior), draws)
 
     def attempt(n_particles: int) -> tuple[Estimate, Sample]:
         with progress("Sampling groupings", progressbar, chains * len(schedule(n))) as tick:
-            tasks = list(zip(subsidies.tolist(), rng.spawn(chains), strict=True))
-            runs = run_chains(lambda task: _run_chain(scorer, prior, n_particles, draws, tick, *task), tasks, cores)
+            tasks = list(zip(plans.tolist(), rng.spawn(chains), strict=True))
+            runs = run_chains(lambda task: chain(n_particles, tick, *task), tasks, cores)
         run = Sample(*(np.stack(field) for field in zip(*runs, strict=True)))
         finals = run.log_marginal_likelihood[:, -1]
-        # All are unbiased, so the subsidy whose logarithms come out highest is the least noisy.
-        subsidies[:] = max(np.unique(subsidies), key=lambda each: finals[subsidies == each].mean())
+        # All are unbiased, so the plan whose logarithms come out highest is the least noisy.
+        plans[:] = max(np.unique(plans), key=lambda plan: finals[plans == plan].mean())
         return pool_chains(finals), run
 
     (log_evidence, se, doubts), run, particles = until_precise(attempt, particles, target_se, rival)
@@ -76,10 +77,11 @@ def estimate(
 def _run_chain(
     scorer: Scorer,
     prior: GroupingPrior,
-    n_particles: int,
-    draws: int,
-    tick: Tick,
     bonus: float,
+    draws: int,
+    n_particles: int,
+    tick: Tick,
+    plan: int,
     rng: np.random.Generator,
 ) -> Sample:
     n = len(scorer.points)
@@ -94,9 +96,10 @@ def _run_chain(
         log_weights, _, accept_rate = advance(
             *scorer, prior.by_count, prior.by_size + paid, rows, particles, rng, before, after, 1, 1, SPLIT_MERGES
         )
-        change = bonus * payments(n, after) - paid
-        weights, increment = reweight((log_weights + change[group_sizes(particles[:, :after])].sum(axis=1))[None], 1.0)
-        particles, paid = particles[resample(weights, population(after), rng)], bonus * payments(n, after)
+        due = bonus * payments(n, after, plan)
+        log_weights += (due - paid)[group_sizes(particles[:, :after])].sum(axis=1)
+        weights, increment = reweight(log_weights[None], 1.0)
+        particles, paid = particles[resample(weights, population(after), rng)], due
         stages.append((increment[0], effective_share(weights)[0], accept_rate))
         tick()
     # Each draw is a sweep further on than the last, in a few long runs, so that their order suits R-hat and ESS.
