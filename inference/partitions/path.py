@@ -41,7 +41,8 @@ def subsidy(scorer: Scorer, prior: GroupingPrior) -> float:
     """How far the log odds against parting two near dots are past `BEARABLE`.
 
     Under a vague prior, a few dots stay in one group until the last ones enter and force it apart. So each group is
-    paid this many nats at first, and less as the dots come in.
+    paid this many nats at first, and less as the dots come in. A small display gets less, since it has few stages in
+    which to take it back.
     """
     n = len(scorer.points)
     if n < 3 or prior.by_count[2] == -np.inf:
@@ -50,7 +51,7 @@ def subsidy(scorer: Scorer, prior: GroupingPrior) -> float:
     pairs = (along[start : start + 2] for start in np.linspace(0, n - 2, PAIRS, dtype=int))
     gain = np.median([scorer.of(pair) - scorer.of(pair[:1]) - scorer.of(pair[1:]) for pair in pairs])
     odds = gain + prior.log_probability(np.array([0, 0])) - prior.log_probability(np.array([0, 1]))
-    return float(np.clip(np.nan_to_num(odds - BEARABLE), 0, MOST_SUBSIDY))
+    return float(np.clip(np.nan_to_num(odds - BEARABLE), 0, MOST_SUBSIDY)) * min(n / 30, 1) ** 2
 
 
 def payments(n_dots: int, in_play: int, plan: int) -> Floats:
