@@ -20,7 +20,7 @@ suppressMessages(library(mclust))
 displays <- split(read.csv(commandArgs(TRUE)[1], header = FALSE), ~V1)
 fit <- function() for (dots in displays) mclustBIC(dots[-1], G = 1:3, modelNames = c("VII", "VVV"), verbose = FALSE)
 fit()
-cat(sum(system.time(fit())[1:2]) / length(displays))
+cat(min(replicate(10, sum(system.time(fit())[1:2]))) / length(displays))
 """
 
 

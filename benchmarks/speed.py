@@ -27,6 +27,12 @@ from gestaltzoo.inference.tables import Table
 from gestaltzoo.models.groupings import dirichlet_process
 
 QUIET = {"progressbar": False, "cores": 1}
+# A child's peak memory starts from its parent's, so a small process runs the command and reports it.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def _race(dots: np.ndarray, k: int | None, exact: float, runs: int) -> list[tuple[float, float]]:
@@ -70,7 +76,7 @@ def bic() -> Iterator[Row]:
         counts = [gz.count(dots, objects, 3, method="bic") for objects in (gz.Circular(), gz.Elliptical())]
         return [evidence for count in counts for evidence in count.evidences]
 
-    ours = cpu_seconds(lambda: [fits(dots) for dots in displays]) / len(displays)
+    ours = cpu_seconds(lambda: [fits(dots) for dots in displays], 30) / len(displays)
     peers.scikit_learn_fits(displays[0])
     theirs, seconds = timed(lambda: [peers.scikit_learn_fits(dots) for dots in displays])
     job = "EM + BIC, 30 dots, K = 1..3, both shapes"
@@ -155,19 +161,16 @@ def sampler() -> Iterator[Row]:
 
 
 def startup() -> Iterator[Row]:
-    def seconds(*arguments: object) -> float:
-        times = []
-        for _ in range(6):
-            start = time.perf_counter()
-            subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
-            times.append(time.perf_counter() - start)
-        return float(np.median(times[1:]))
-
-    pymc = seconds("-c", "import pymc")
-    yield speedup("--help", seconds("-m", "gestaltzoo", "--help"), "import pymc", pymc, 5)
-    for command, method in (("count", "bic"), ("group", "bhc")):
-        ours = seconds("-m", "gestaltzoo", command, EXAMPLE, "--method", method)
-        yield speedup(f"{command} --method {method}", ours, "import pymc", pymc, 1)
+    commands = {f"{name} --method {method}": 1 for name, method in (("count", "bic"), ("group", "bhc"))} | {"--help": 5}
+    runs = [["-c", "import pymc"], *(["-m", "gestaltzoo", *each.split(), str(EXAMPLE)] for each in commands)]
+    times = np.empty((8, len(runs)))
+    for repeat, place in np.ndindex(times.shape):  # in turn, so that a slow spell falls on all alike
+        start = time.perf_counter()
+        subprocess.run([sys.executable, *runs[place]], check=True, capture_output=True)
+        times[repeat, place] = time.perf_counter() - start
+    pymc, *ours = times.min(axis=0)
+    for (command, target), seconds in zip(commands.items(), ours, strict=True):
+        yield speedup(command, seconds, "import pymc", pymc, target)
 
 
 def batch() -> Iterator[Row]:
@@ -176,10 +179,8 @@ def batch() -> Iterator[Row]:
     def command(folder: str, n: int, cores: int, method: str = "bic") -> tuple[float, float]:
         arguments = ["count", f"{folder}/{n}.csv", f"--method={method}", f"--cores={cores}", f"--out={folder}/out.csv"]
         start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, "-m", "gestaltzoo", *arguments], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        peak = subprocess.check_output([sys.executable, "-c", PEAK, sys.executable, "-m", "gestaltzoo", *arguments])
+        return time.perf_counter() - start, int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
 
     with tempfile.TemporaryDirectory() as folder:
         for n in (10, 100, 10_000, 100_000):

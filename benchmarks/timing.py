@@ -1,6 +1,5 @@
 """How a job is timed, and the row that it gives."""
 
-import statistics
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,9 +17,9 @@ class Row(NamedTuple):
 
 
 def cpu_seconds(job: Callable[[], Any], repeats: int = 5) -> float:
-    """The median CPU time of a job, after one run to warm it up."""
+    """The least CPU time of a job, after one run to warm it up. Noise only ever adds to it."""
     job()
-    return statistics.median(timed(job)[1] for _ in range(repeats))
+    return min(timed(job)[1] for _ in range(repeats))
 
 
 def timed[T](job: Callable[[], T]) -> tuple[T, float]:

@@ -45,11 +45,11 @@ def estimate(
 
     If the error comes out above `target_se`, they run once more, with more particles and the plan that did best.
     Precision is cheap on a small display, so by default that target is 0.025 nats up to 20 dots, and then N/800,
-    kept between 0.06 and 0.2.
+    kept between 0.1 and 0.2.
     """
     n = len(scorer.points)
     particles = (2048 if n <= QUICK_EXACT else 128 if n <= 400 else 64) if particles is None else particles
-    target_se = (0.025 if n <= QUICK_EXACT else min(max(n / 800, 0.06), 0.2)) if target_se is None else target_se
+    target_se = (0.025 if n <= QUICK_EXACT else min(max(n / 800, 0.1), 0.2)) if target_se is None else target_se
     chains, draws = whole_number("chains", chains), whole_number("draws", draws)
     particles, target_se = whole_number("particles", particles), number_above("target_se", target_se, 0)
     if n > SAMPLING_LIMIT:

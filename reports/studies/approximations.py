@@ -118,6 +118,7 @@ def _neighbours(lost: xr.DataArray, costs: xr.Dataset, figure: FigureBase) -> No
         )
     right.set_xticks(range(lost.sizes["dots"]), lost["dots"].to_numpy())
     right.set(xlabel="dots in two clusters", ylabel="% of displays, by Delaunay")
+    right.margins(y=0.3)
     right.legend()
 
 

@@ -66,7 +66,7 @@ def run(setup: Setup) -> Study:
                 bottom.errorbar(PROTRUSIONS[i], means[i, :, 1], errors[i, :, 1], fmt="o")
             top.set(title=name, xlabel="length of the part", ylabel="log odds of 2 parts against 1")
             bottom.set(xlabel="protrusion", ylabel="p(test part)", ylim=(-0.05, 1.05))
-            top.legend()
+        figure.legend(*top.get_legend_handles_labels(), loc="outside lower center", ncols=3)
 
     return Study(
         title="Part salience (Froyen 2014, Figs. 3.11 and 3.12)",
