@@ -105,5 +105,5 @@ def test_every_engine_takes_it(objects, dots):
     assert gz.group(dots, objects, method="exact").log_evidence == pytest.approx(truth.log_evidence, abs=1e-8)
     tree = gz.group(dots, objects, method="bhc").tree
     assert tree.log_evidence == pytest.approx(brute.Posterior(dots, objects, 0.5, brute.consistent(tree)).log_evidence)
-    sampled = gz.group(dots, objects, method="smc", particles=64, draws=4, target_se=1, random_seed=0)
+    sampled = gz.group(dots, objects, method="smc", particles=256, draws=4, target_se=1, random_seed=0)
     assert abs(sampled.log_evidence - truth.log_evidence) < 4 * sampled.se < 1

@@ -114,3 +114,12 @@ def test_finds_components_that_show_only_in_all_the_dots():
     found = gz.evidence(dots, k=3, method="smc", chains=8, particles=256, target_se=1, random_seed=0)
     other = gz.evidence(dots, k=3, method="smc", collapsed=True, random_seed=0)
     assert abs(found.log_evidence - other.log_evidence) < 4 * np.hypot(found.se, other.se) < 2
+
+
+@pytest.mark.parametrize("collapsed", [False, True])
+def test_repeated_dots_in_a_row(collapsed):
+    """Two places, each with 20 dots. One grouping then holds the whole posterior."""
+    labels = np.arange(40) % 2
+    dots, prior = np.outer(labels, (3.0, 1.0)), gammaln(3) - gammaln(42) + 2 * gammaln(21)
+    found = gz.evidence(dots, k=2, method="smc", collapsed=collapsed, random_seed=0)
+    assert_agrees(found, gz.evidence(dots, labels=labels).log_evidence + prior, 0.15)

@@ -22,10 +22,10 @@ that overlap, whose subsidy would otherwise go to stray dots."""
 
 
 def schedule(n_dots: int) -> list[int]:
-    """How many dots are in play after each stage. A stage adds a sixth to n dots, and at most 2√n."""
+    """How many dots are in play after each stage. A stage adds 2√n to n dots, kept from a tenth to a sixth."""
     sizes = [1]
     while sizes[-1] < n_dots:
-        step = int(min(sizes[-1] / 6, 2 * math.sqrt(sizes[-1])))
+        step = int(min(sizes[-1] / 6, max(2 * math.sqrt(sizes[-1]), sizes[-1] / 10)))
         sizes.append(min(sizes[-1] + max(step, 1), n_dots))
     return sizes
 

@@ -48,7 +48,7 @@ def estimate(
     kept between 0.1 and 0.2.
     """
     n = len(scorer.points)
-    particles = (2048 if n <= QUICK_EXACT else 128 if n <= 400 else 64) if particles is None else particles
+    particles = (2048 if n <= QUICK_EXACT else 128 if n <= 400 else 48) if particles is None else particles
     target_se = (0.025 if n <= QUICK_EXACT else min(max(n / 800, 0.1), 0.2)) if target_se is None else target_se
     chains, draws = whole_number("chains", chains), whole_number("draws", draws)
     particles, target_se = whole_number("particles", particles), number_above("target_se", target_se, 0)

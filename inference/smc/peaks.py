@@ -78,7 +78,8 @@ class Peaks:
             for share, peak in zip(self._shares(), self.found, strict=False)
             for block in self.structure.blocks[peak.occupied]
         ]
-        return Mixture.of(*map(np.array, zip(*parts, strict=True)))
+        weights, centers, scales = map(np.array, zip(*parts, strict=True))
+        return Mixture.of(weights, centers, scales * (1 + 1e-9 * np.eye(centers.shape[1])))
 
     def draw(self, n: int) -> Floats:
         """Particles (n, dim) around the best peaks."""
@@ -114,16 +115,16 @@ class Peaks:
     def _climb(self, start: Floats, occupied: Flags) -> Peak | None:
         density, weights, idle = self.density, self.structure.weights, self.structure.blocks[~occupied]
         free, position = np.setdiff1d(np.arange(density.dim), idle), start.copy()
-        units, level = np.diag(self.prior_sd)[free], np.zeros(len(free))
+        units, level, eye = np.diag(self.prior_sd)[free], np.zeros(len(free)), np.eye(len(free))
         for _ in range(MOST_STEPS):
             if len(weights):  # their common level has a narrow prior of its own, which holds it at 0
                 position[weights] = density.with_level(np.where(occupied, position[weights], -30)[None], None)[0]
                 level = units[:, weights] @ np.exp(position[weights]) / density.level_sd
             prior, pointwise = density.pointwise(np.vstack((position, position + PROBE * units)), slice(None))
             gradients = (pointwise[1:] - pointwise[0]) / PROBE
-            if not np.isfinite(gradients).all():
+            information = (gradients @ gradients.T + np.outer(level, level)) * (1 + 1e-10 * eye) + eye
+            if not np.isfinite(information).all():
                 return None
-            information = gradients @ gradients.T + np.outer(level, level) + np.eye(len(free))
             step = np.linalg.solve(information, gradients.sum(axis=1) + (prior[1:] - prior[0]) / PROBE) @ units
             prior, pointwise = density.pointwise(tried := position + np.outer(STEPS, step), slice(None))
             heights = np.fmax(prior + pointwise.sum(axis=1), -np.inf)
