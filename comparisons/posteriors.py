@@ -14,7 +14,7 @@ from gestaltzoo.comparisons.loo import LeaveOneOut, leave_one_out, loo_notes, lo
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import total_variation
 from gestaltzoo.displays.checks import number_above, one_of
-from gestaltzoo.displays.dots import Floats, Ints, Seed, renumber
+from gestaltzoo.displays.dots import Floats, Ints, Seed, renumber, single_moves
 from gestaltzoo.inference.grouping import Grouping
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.partitions.summaries import log_joints
@@ -214,7 +214,6 @@ def _missed(full: Grouping, consistent: Grouping) -> tuple[Ints, Floats]:
         if consistent.log_probability(labels) == -math.inf:
             found.append((-cost, labels))
         if step < searches:
-            moved = np.where(np.eye(problem.n, dtype=bool), np.arange(max(labels) + 2)[:, None, None], labels)
-            offer(np.array([renumber(each) for each in moved.reshape(-1, problem.n)]))
+            offer(single_moves(np.array(labels), max(labels) + 2))
     best = sorted(found, reverse=True)[:MISSED]
     return np.array([each for _, each in best], dtype=np.int64).reshape(-1, problem.n), np.array([j for j, _ in best])

@@ -8,11 +8,10 @@ more probable: moving a dot, merging two groups, or carving out a new group that
 import heapq
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import product
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats, Ints, canonical_order, renumber
+from gestaltzoo.displays.dots import Floats, Ints, canonical_order, renumber, single_moves
 from gestaltzoo.inference.partitions.summaries import log_joints
 from gestaltzoo.inference.tree import ALPHA, Tree
 from gestaltzoo.models.contract import ObjectClass
@@ -51,11 +50,10 @@ def likely_groupings(points: Floats, objects: ObjectClass, k: int) -> list[Ints]
     order, tree = canonical_order(points), regrown_tree(points, objects, ALPHA)
     search, slices = _Search(points[order], objects, ALPHA), [tree.slice(j)[order] for j in range(1, k + 1)]
     found = slices + [search.improve(each, j) for j, each in enumerate(slices, start=1)]
-    prior, moved = finite_mixture(len(points), k), []
+    prior = finite_mixture(len(points), k)
     best = found[int(log_joints(search.scorer, prior, np.array(found)).argmax())]
-    for dot, label in product(range(len(points)), range(min(int(best.max()) + 2, k))):
-        moved.append(renumber(np.where(np.arange(len(points)) == dot, label, best)))
-    joints = log_joints(search.scorer, prior, near := np.unique(moved, axis=0))
+    near = np.unique(single_moves(best, min(int(best.max()) + 2, k)), axis=0)
+    joints = log_joints(search.scorer, prior, near)
     found += [near[i] for i in np.argsort(-joints)[:NEAR_MISSES] if joints[i] > joints.max() - NEAR_TIE]
     return list(np.unique([renumber(each[np.argsort(order)]) for each in found], axis=0))
 

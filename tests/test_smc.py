@@ -109,7 +109,7 @@ def test_stock_sample_smc_agrees_for_one_object():
 
 
 def test_finds_components_that_show_only_in_all_the_dots():
-    """In any 200 of these dots two components do best, and three win by 4 nats in all 300."""
+    """Three components win by 4 nats, but the search over groupings, which sees 200 dots, favours two."""
     dots, _ = gz.blobs(3, 100, 3, aspect=2, random_seed=3)
     found = gz.evidence(dots, k=3, method="smc", chains=8, particles=256, target_se=1, random_seed=0)
     other = gz.evidence(dots, k=3, method="smc", collapsed=True, random_seed=0)

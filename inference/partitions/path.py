@@ -30,11 +30,16 @@ def schedule(n_dots: int) -> list[int]:
     return sizes
 
 
+def _near_to_near(points: Floats) -> Ints:
+    """The rows along the leaves of a k-d tree, so that most dots are near the next."""
+    return np.asarray(KDTree(points, leafsize=1).indices, dtype=np.int64)
+
+
 def spread_order(points: Floats, rng: np.random.Generator) -> Ints:
     """A random order in which every run of dots covers the display evenly: golden-ratio steps along a k-d tree."""
     cos, sin = math.cos(angle := rng.uniform(0, 2 * math.pi)), math.sin(angle)
-    along = KDTree(points @ np.array([[cos, sin], [-sin, cos]]), leafsize=1).indices
-    return np.asarray(along[np.argsort((np.arange(len(points)) * GOLDEN + rng.random()) % 1)], dtype=np.int64)
+    along = _near_to_near(points @ np.array([[cos, sin], [-sin, cos]]))
+    return np.asarray(along[np.argsort((np.arange(len(points)) * GOLDEN + rng.random()) % 1)])
 
 
 def subsidy(scorer: Scorer, prior: GroupingPrior) -> float:
@@ -47,7 +52,7 @@ def subsidy(scorer: Scorer, prior: GroupingPrior) -> float:
     n = len(scorer.points)
     if n < 3 or prior.by_count[2] == -np.inf:
         return 0.0
-    along = KDTree(scorer.points, leafsize=1).indices.astype(np.int64)
+    along = _near_to_near(scorer.points)
     pairs = (along[start : start + 2] for start in np.linspace(0, n - 2, PAIRS, dtype=int))
     gain = np.median([scorer.of(pair) - scorer.of(pair[:1]) - scorer.of(pair[1:]) for pair in pairs])
     odds = gain + prior.log_probability(np.array([0, 0])) - prior.log_probability(np.array([0, 1]))
