@@ -3,8 +3,9 @@
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ class Display:
 
     points: Floats
     name: str = "display"
+    source: Path | None = field(default=None, compare=False, kw_only=True)
+    """The file that it was read from, as an absolute path."""
 
     def __len__(self) -> int:
         return len(self.points)

@@ -20,7 +20,7 @@ def read(path: str | PathLike[str], **options: str | None) -> Display:
     displays = read_many(path, **options)
     if len(displays) > 1:
         raise InputError(f"{path} holds {len(displays)} displays; read them with gz.read_many.")
-    return Display(next(iter(displays.values())).points, Path(path).stem)
+    return Display(next(iter(displays.values())).points, Path(path).stem, source=Path(path).absolute())
 
 
 def read_many(path: str | PathLike[str], **options: str | None) -> dict[str, Display]:
@@ -42,7 +42,7 @@ def read_many(path: str | PathLike[str], **options: str | None) -> dict[str, Dis
     for name, dots in found.items():
         if isinstance(dots, InputError):
             raise InputError(f"{path}{f', display {name!r}' if len(found) > 1 else ''}: {dots}")
-        displays[name] = Display(as_points(dots), name)
+        displays[name] = Display(as_points(dots), name, source=Path(path).absolute())
     return displays
 
 

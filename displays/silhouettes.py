@@ -1,5 +1,6 @@
 """Reading an outline: from a file of points, or from a picture of a silhouette."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -38,9 +39,10 @@ def read_outline(
     else:
         points = _trace(_levels(path), path)
     try:
-        return outline(points, n, occluded=occluded, occluder=occluder, closed=closed, name=Path(path).stem)
+        made = outline(points, n, occluded=occluded, occluder=occluder, closed=closed, name=Path(path).stem)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    return replace(made, source=Path(path).absolute())
 
 
 def _levels(path: str | PathLike[str]) -> Floats:
