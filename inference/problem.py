@@ -18,6 +18,7 @@ from gestaltzoo.models.concentration import Concentration
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.elliptical import Elliptical
 from gestaltzoo.models.scores import Scorer
+from gestaltzoo.models.snapshot import snapshot
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -36,7 +37,7 @@ class Problem:
         points, objects = as_points(dots), Elliptical() if objects is None else objects
         if not isinstance(objects, ObjectClass):
             raise InputError(f"objects must be an object class such as gz.Elliptical(), not {objects!r}.")
-        return cls(points, objects.given(dots).resolve(points))
+        return cls(points, snapshot(objects).given(dots).resolve(points))
 
     @property
     def n(self) -> int:
