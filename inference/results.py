@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -57,6 +58,8 @@ class Result(ABC):
 
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    inputs: tuple[Path, ...] = field(default=(), compare=False)
+    """The files that its displays were read from, which `save` and `report` refuse to overwrite."""
 
     dims: ClassVar[dict[str, tuple[str, ...]]] = {}
     """The dimensions of those of `record`'s variables that have any. "k" is numbered from 1, and any other from 0."""

@@ -16,7 +16,8 @@ import numpy as np
 import xarray as xr
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.files import replacing
+from gestaltzoo.displays.files import NETCDF, check_output, write_file
+from gestaltzoo.inference.coordinates import restored, storable
 from gestaltzoo.inference.results import Result
 from gestaltzoo.models.contract import ObjectClass
 
@@ -47,8 +48,7 @@ class Unloaded(ObjectClass):
 
 def save(result: Result, path: str | PathLike[str]) -> None:
     """Write a result. Whatever was at `path` stays whole until the new file is."""
-    if Path(path).suffix.lower() == ".csv":
-        raise InputError(f"save writes netCDF, not a table; name the file {Path(path).stem}.nc.")
+    check_output(path, NETCDF, *result.inputs)
     writer = _Writer()
     layout = writer.encode(result, "")
     numbers = {name: value for name, value in layout["fields"].items() if isinstance(value, float)}
@@ -58,8 +58,10 @@ def save(result: Result, path: str | PathLike[str]) -> None:
 
 
 def write(data: xr.DataTree | xr.Dataset, path: str | PathLike[str]) -> None:
-    with replacing(path) as temporary:
-        data.to_netcdf(temporary, engine=ENGINE)
+    """The file is made in memory, because HDF5 crashes the process after a write to disk has failed."""
+    tree = data if isinstance(data, xr.DataTree) else xr.DataTree(data)
+    groups = {node.path: storable(node.to_dataset(inherit=False)) for node in tree.subtree}
+    write_file(path, xr.DataTree.from_dict(groups).to_netcdf(engine=ENGINE))
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -72,6 +74,7 @@ def load(path: str | PathLike[str]) -> Any:
         tree = xr.load_datatree(path, engine=ENGINE)
         version = int(tree.attrs["gestaltzoo_format"])
         if version <= FORMAT:
+            tree = xr.DataTree.from_dict({node.path: restored(node.to_dataset(inherit=False)) for node in tree.subtree})
             return _decode(json.loads(tree.attrs["layout"]), tree) if "layout" in tree.attrs else tree.to_dataset()
     except (OSError, KeyError, ValueError, TypeError, AttributeError, ImportError):
         raise InputError(f"{path} is not a result saved by gestaltzoo, or it is damaged.") from None

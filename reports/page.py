@@ -6,13 +6,14 @@ from os import PathLike
 
 from jinja2 import Environment
 
-from gestaltzoo.displays.files import replacing
+from gestaltzoo.displays.files import PAGE, check_output, replacing
 from gestaltzoo.inference.results import Result
 from gestaltzoo.reports.panels import panels_of
 
 
 def write_page(result: Result, path: str | PathLike[str], title: str) -> None:
     """The verdict, then the figures and tables, then the settings. Every piece of text is escaped."""
+    check_output(path, PAGE, *result.inputs)
     template = Environment(autoescape=True).from_string(files(__package__).joinpath("page.jinja").read_text("utf-8"))
     sections = result.sections()
     first = sections[0] if isinstance(sections[0], str) else sections[0].title
@@ -26,4 +27,4 @@ def write_page(result: Result, path: str | PathLike[str], title: str) -> None:
             sections=sections,
             settings=result.settings,
         )
-        temporary.write_text(page, encoding="utf-8")
+        temporary.write_text(page, encoding="utf-8", errors="replace")

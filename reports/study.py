@@ -62,7 +62,7 @@ class Study:
         images = []
         for number, panel in enumerate(self.panels, start=1):
             with replacing(folder / f"{name}-{number}.png") as path:
-                Image.open(io.BytesIO(panel.png(100))).convert("RGB").quantize(128).save(path, optimize=True)
+                Image.open(io.BytesIO(panel.png(100))).convert("RGB").quantize(128).save(path, "PNG", optimize=True)
             images.append(f"![Figure {number}]({name}-{number}.png)\n\nFigure {number}. {panel.caption}")
         command = f"gestaltzoo study {name} --seed {setup.seed}" + " --quick" * setup.quick
         rows = [(claim.claim, claim.result, claim.outcome) for claim in self.claims]

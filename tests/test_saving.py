@@ -64,11 +64,10 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
     gz.evidence(DOTS).save(tmp_path / "result.nc")
     before = (tmp_path / "result.nc").read_bytes()
 
-    def interrupted(self, path, **options):
-        Path(path).write_bytes(b"half")
+    def interrupted(descriptor):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)
+    monkeypatch.setattr("os.fsync", interrupted)
     with pytest.raises(KeyboardInterrupt):
         gz.count(DOTS).save(tmp_path / "result.nc")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]

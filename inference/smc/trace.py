@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from gestaltzoo.displays.dots import Floats
+from gestaltzoo.inference.coordinates import as_index, legal_names
 from gestaltzoo.inference.smc.density import Density, observed_values
 from gestaltzoo.inference.smc.graphs import BatchFunction
 from gestaltzoo.inference.smc.tempering import StageReport
@@ -25,6 +26,8 @@ class Trace:
         given = [model.rvs_to_values[variable] for variable in model.observed_RVs]
         self.constant = {data.name: np.array(data.get_value()) for data in model.data_vars if data not in given}
         self.dims, self.coords = dict(model.named_vars_to_dims), dict(model.coords)
+        dims = [dim for named in self.dims.values() for dim in named if dim is not None]
+        self.renamed = legal_names([*model.named_vars, *dims], reserved=("chain", "draw"))
 
     def __call__(self) -> xr.DataTree:
         flat = self.particles.reshape(-1, self.particles.shape[-1])
@@ -47,10 +50,19 @@ class Trace:
     def _dataset(self, arrays: dict[str, Floats], *, sampled: bool) -> xr.Dataset:
         leading = dict(zip(("chain", "draw"), self.particles.shape[:2], strict=True)) if sampled else {}
         variables: dict[str, Any] = {}
+        coords: dict[str, Any] = {dim: np.arange(size) for dim, size in leading.items()}
         for name, values in arrays.items():
             shape, named = values.shape[sampled:], self.dims.get(name, ())
-            dims = [(named[i] if i < len(named) else None) or f"{name}_dim_{i}" for i in range(len(shape))]
-            variables[name] = ((*leading, *dims), values.reshape(*leading.values(), *shape) if sampled else values)
-        dataset = xr.Dataset(variables)
-        given = {dim: np.array(self.coords[dim]) for dim in dataset.dims if self.coords.get(dim) is not None}
-        return dataset.assign_coords({dim: np.arange(size) for dim, size in dataset.sizes.items()} | given)
+            dims: list[str] = []
+            for axis, size in enumerate(shape):
+                dim = named[axis] if axis < len(named) else None
+                own, labels = self.renamed.get(dim or ""), self.coords.get(dim)
+                known = coords.get(own or "", range(size)) if labels is None else labels
+                # An axis with no name, of another length, or whose name comes twice gets a name of its own.
+                if own is None or own in dims or len(known) != size:
+                    own = f"{self.renamed[name]}_dim_{axis}"
+                coords[own] = as_index(labels) if labels is not None and len(labels) == size else np.arange(size)
+                dims.append(own)
+            data = values.reshape(*leading.values(), *shape) if sampled else values
+            variables[self.renamed.get(name, name)] = ((*leading, *dims), data)
+        return xr.Dataset(variables, coords)
