@@ -1,9 +1,10 @@
 # Every target sets up what it needs. PYTHON=/path/to/python picks the interpreter.
 BIN := .venv/bin
+LOWEST := build/lowest
 PACKAGES := comparisons displays inference models reports
 CANDIDATES := python3.13 python3.12 python3 python $(wildcard $(or $(PYENV_ROOT),$(HOME)/.pyenv)/versions/3.1[2-9]*/bin/python) python3.14
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-lowest lint bench clean
 
 demo: .venv/ready
 	$(BIN)/gestaltzoo validate displays/example.csv --seed 1 --report demo.html
@@ -11,6 +12,16 @@ demo: .venv/ready
 
 test: .venv/ready
 	$(BIN)/pytest -n 2 --dist loadgroup
+
+# The oldest release of each dependency that pyproject.toml allows, in an environment of its own.
+test-lowest: .venv/ready
+	rm -rf $(LOWEST)
+	$(BIN)/python -m venv $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check uv
+	$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		--extra cluster pyproject.toml --output-file $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraint $(LOWEST)/versions.txt --editable '.[dev]'
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/pytest -n 2 --dist loadgroup
 
 lint: .venv/ready
 	$(BIN)/ruff check .
