@@ -13,6 +13,7 @@ from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.displays.checks import number_above, one_of
 from gestaltzoo.displays.dots import Seed
 from gestaltzoo.inference.montecarlo import as_seed
+from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Result, recorded
 from gestaltzoo.inference.routes.components import Run
 from gestaltzoo.inference.tables import Section
@@ -70,12 +71,15 @@ def compare(
     problems, run = rivals(dots, objects), Run(as_seed(random_seed), progressbar, cores, {})
     alpha, neighbors = number_above("alpha", alpha, 0), one_of("neighbors", neighbors, NEIGHBORS)
     classes = [problem.objects for problem in problems.values()]
-    by_class = compare_objects(dots, classes, k, k_max, method=method, **run.arguments) if len(classes) > 1 else None
-    best = problems[by_class.best].objects if by_class else classes[0]
-    posteriors = compare_posteriors(dots, best, alpha, method=method, neighbors=neighbors, **run.arguments)
+    with progress("Comparing", progressbar):
+        several = len(classes) > 1
+        by_class = compare_objects(dots, classes, k, k_max, method=method, **run.arguments) if several else None
+        best = problems[by_class.best].objects if by_class else classes[0]
+        posteriors = compare_posteriors(dots, best, alpha, method=method, neighbors=neighbors, **run.arguments)
+        diagnosis = diagnose(posteriors.full, **run.arguments)
     priors = {name: repr(problem.objects) for name, problem in problems.items()}
     return Comparison(
-        objects=by_class, posteriors=posteriors, diagnosis=diagnose(posteriors.full, **run.arguments),
+        objects=by_class, posteriors=posteriors, diagnosis=diagnosis,
         notes=tuple(dict.fromkeys((*(by_class.notes if by_class else ()), *posteriors.notes))),
         settings=recorded(objects=priors, alpha=alpha, method=method, neighbors=neighbors, random_seed=run.seed),
     )  # fmt: skip

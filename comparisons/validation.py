@@ -19,7 +19,7 @@ from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.results import Count, Evidence, Result, recorded
-from gestaltzoo.inference.routes.components import Run, by_method, require_model
+from gestaltzoo.inference.routes.components import Run, by_method, require_components, require_model
 from gestaltzoo.inference.routes.evidence import as_count, usual_k_max
 from gestaltzoo.inference.routes.group import quick_limit, total_evidence
 from gestaltzoo.inference.tables import Section, Table, counted, probability, with_error
@@ -197,11 +197,12 @@ def validate(
     problems, alpha = rivals(dots, objects), number_above("alpha", alpha, 0)
     run, first = Run(as_seed(random_seed), progressbar, cores, {}), next(iter(problems.values()))
     require_model(first)
-    trees = {name: Tree.build(each.points, each.objects, alpha, neighbors) for name, each in problems.items()}
     k_max = first.components(max(map(usual_k_max, problems.values())) if k_max is None else k_max, "k_max")
+    require_components("smc", k_max)
+    trees = {name: Tree.build(each.points, each.objects, alpha, neighbors) for name, each in problems.items()}
 
     routes = {}
-    with progress("Validating", progressbar, len(problems) * k_max) as tick:
+    with progress("Validating", progressbar, len(problems) * sum(range(k_max + 1))) as tick:
         for name, problem in problems.items():
             methods = dict.fromkeys(_routes_of(problem.objects), run)
             methods["bhc"] = replace(run, options={"alpha": alpha, "neighbors": neighbors})
@@ -211,7 +212,7 @@ def validate(
                     sums = method == "exact" or method == problem.objects.score_is
                     if not sums or k == 1 or problem.n <= problem.exact_limit:
                         timed[method].append(_timed(problem, method, k, its_run))
-                tick()
+                tick(k)
             routes[name] = Routes(
                 counts={method: as_count(problem, method, [e for e, _ in cells]) for method, cells in timed.items()},
                 seconds={method: np.array([seconds for _, seconds in cells]) for method, cells in timed.items()},

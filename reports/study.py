@@ -12,6 +12,7 @@ from PIL import Image
 
 from gestaltzoo.displays.checks import one_of
 from gestaltzoo.displays.files import replacing
+from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.tables import Section, Table
 from gestaltzoo.reports import studies
 from gestaltzoo.reports.panels import Panel
@@ -89,7 +90,8 @@ def names() -> list[str]:
 
 def run(name: str, setup: Setup) -> Study:
     module = import_module(f"{studies.__name__}.{one_of('The study', name, names()).replace('-', '_')}")
-    study: Study = module.run(setup)
+    with progress(f"The study {name}", setup.progressbar):
+        study: Study = module.run(setup)
     return study
 
 

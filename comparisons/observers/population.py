@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 CHAINS = 4
 DRAWS = 1000
+TUNE = 500
 
 
 def population_model(
@@ -62,10 +63,10 @@ def sample_population(model: pm.Model, seed: int, progressbar: bool) -> tuple[xr
     import arviz as az
     import pymc as pm
 
-    with quiet_pymc(), progress("Sampling the hierarchical model", progressbar):
+    with quiet_pymc(), progress("Sampling the hierarchical model", progressbar, CHAINS * (TUNE + DRAWS)) as tick:
         idata = pm.sample(
-            DRAWS, tune=500, chains=CHAINS, cores=1, target_accept=0.9, random_seed=seed, model=model,
-            progressbar=False, compute_convergence_checks=False,
+            DRAWS, tune=TUNE, chains=CHAINS, cores=1, target_accept=0.9, random_seed=seed, model=model,
+            progressbar=False, compute_convergence_checks=False, callback=lambda **draw: tick(),
         )  # fmt: skip
     free = [variable.name for variable in model.free_RVs]
     r_hat = max(float(values.max()) for values in az.rhat(idata.posterior.to_dataset()[free]).data_vars.values())

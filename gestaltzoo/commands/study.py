@@ -8,6 +8,7 @@ import typer
 from gestaltzoo.commands import options
 from gestaltzoo.commands.registry import command
 from gestaltzoo.displays.checks import InputError, one_of
+from gestaltzoo.displays.files import check_writable
 
 
 @command
@@ -20,6 +21,7 @@ def study(
     cores: options.Cores = None,
 ) -> None:
     """Run a published study, and write its page."""
+    from gestaltzoo.inference.progress import progress
     from gestaltzoo.inference.tables import as_text
     from gestaltzoo.reports.study import NeedsData, Setup, names, run, write_index
 
@@ -32,14 +34,19 @@ def study(
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {out}: {error.strerror}.") from None
-    for each in chosen:
-        try:
-            found = run(each, setup)
-        except NeedsData as error:
-            if name != "all":
-                raise InputError(str(error)) from None
-            typer.echo(f"Skipped {each}: {error}\n")
-            continue
-        claims = [f"{claim.outcome.capitalize()}: {claim.claim} {claim.result}" for claim in found.claims]
-        typer.echo(as_text([found.title, found.summary, *claims, f"Wrote {found.write(out, each, setup)}"]) + "\n")
+    for each in ("studies", *chosen):
+        check_writable(out / f"{each}.md")
+    with progress("All the studies", name == "all", len(chosen)) as tick:
+        for each in chosen:
+            try:
+                found = run(each, setup)
+            except NeedsData as error:
+                if name != "all":
+                    raise InputError(str(error)) from None
+                typer.echo(f"Skipped {each}: {error}\n")
+            else:
+                claims = [f"{claim.outcome.capitalize()}: {claim.claim} {claim.result}" for claim in found.claims]
+                wrote = f"Wrote {found.write(out, each, setup)}"
+                typer.echo(as_text([found.title, found.summary, *claims, wrote]) + "\n")
+            tick()
     write_index(out)

@@ -32,7 +32,13 @@ class Recursion:
         # Every grouping holds each dot once, so a constant per dot can be set aside. That centres the weights.
         self.offset = scorer.of(np.arange(self.n))
         self.offset = self.offset if np.isfinite(self.offset) else 0.0
-        self.f = score_subsets(*scorer, prior.by_size - self.offset * np.arange(self.n + 1) / self.n)
+        by_size = prior.by_size - self.offset * np.arange(self.n + 1) / self.n
+        if tick is not no_tick and self.n > 8:  # the subsets of a few dots show how long those of all will take
+            for m in (1, self.n - 7):  # the first call waits for the compiler
+                tick(0, total=1 << self.n)
+                score_subsets(scorer[0], scorer.points[:m], *scorer[2:], by_size)
+            tick(1 << m)
+        self.f = score_subsets(*scorer, by_size)
 
     def _led_by(self, m: int) -> Floats:
         """f of the groups whose last dot is the m-th, over the subsets of the dots before it."""
@@ -44,6 +50,7 @@ class Recursion:
         start[0] = 0.0
         yield self.n, {0: start}
         table = {1: self._led_by(self.n)} if self.most > 1 else {}
+        self.tick(0, total=sum(3**m * min(self.n - m, self.most - 2) for m in range(1, self.n)))
         for m in range(self.n - 1, 0, -1):
             half = 1 << (m - 1)
             free = {k: weights[:half] for k, weights in table.items()}
@@ -52,17 +59,18 @@ class Recursion:
             for k in free.keys() - {self.most - 1}:  # the last group allowed takes every free dot: no state follows
                 grown = convolve(free[k], self._led_by(m))
                 table[k + 1] = np.logaddexp(table[k + 1], grown) if k + 1 in table else grown
-                self.tick()
+                self.tick(3**m)
 
     def _backward(self, combine: Callable[[Floats, Floats], Floats]) -> list[Table]:
         """For m = 0..N - 1, the weight of finishing from each state, indexed by the dots still free."""
         tables = [{k: self.by_count[k : k + 1] for k in range(1, self.n + 1)}]
+        self.tick(0, total=sum(3**m * min(self.n - m, self.most - 1) for m in range(1, self.n)))
         for m in range(1, self.n):
             below, table = tables[-1], {}
             for k in range(1, self.n - m + 1):
                 free = combine(self._led_by(m), below[k + 1]) if k < self.most else np.full(1 << (m - 1), -np.inf)
                 table[k] = np.concatenate((below[k], free))
-                self.tick()
+                self.tick(3**m * (k < self.most))
             tables.append(table)
         return tables
 
@@ -85,12 +93,14 @@ class Recursion:
     def outside(self) -> Floats:
         """For every subset, the log weight of all the ways to group the other dots beside it."""
         outside = np.full(1 << self.n, -np.inf)
-        for m, table in self._reaching:
+        reaching, finishings = self._reaching, self._finishing
+        self.tick(0, total=sum(3**m * len(table.keys() - {0}) for m, table in reaching))
+        for m, table in reaching:
             led = outside[1 << (m - 1) : 1 << m]
             for k, weights in table.items():
-                finishing = self._finishing[m - 1][k + 1]
+                finishing = finishings[m - 1][k + 1]
                 np.logaddexp(led, (convolve(weights, finishing) if k else finishing)[::-1], out=led)
-                self.tick()
+                self.tick(3**m * (k > 0))
         return outside
 
     def group_probabilities(self) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -32,6 +32,7 @@ OPTIONS = {
     "laplace": (),
     "bhc": ("alpha", "neighbors"),
 }
+REHEARSAL = 16  # one dot in this many
 FLOOR_NOTE = "BIC's floor on the covariances (1/N of the display's) binds"
 BOUND_NOTE = "BHC's evidence is a lower bound: it sums only the groupings that are consistent with the greedy tree."
 LAPLACE_NOTE = "Laplace's method sees one mode, and can be several nats low where K is more than the dots need."
@@ -68,17 +69,34 @@ class Run:
 def by_method(problem: Problem, method: str, ks: Sequence[int], run: Run) -> list[Evidence]:
     """log p(D | K) for each of `ks`, which ascend."""
     run.check(method, OPTIONS[method])
-    if ks[-1] > MOST_COMPONENTS[method]:
-        raise InputError(
-            f"Method {method!r} takes at most {MOST_COMPONENTS[method]} components; group has no such limit."
-        )
+    require_components(method, ks[-1])
     if method == "smc":
         found: dict[int, Evidence] = {}
-        for k in sorted(ks, key=lambda k: (k > 1, -k)):  # too many components cost little, so these lead early
-            found[k] = by_smc(problem, k, run, max((each.log_evidence for each in found.values()), default=-math.inf))
+        with progress("Each number of components", run.progressbar and len(ks) > 1, sum(ks) - (ks[0] == 1)) as tick:
+            for k in sorted(ks, key=lambda k: (k > 1, -k)):  # too many components cost little, so these lead early
+                rival = max((each.log_evidence for each in found.values()), default=-math.inf)
+                found[k] = by_smc(problem, k, run, rival)
+                tick(k * (k > 1))
         return [found[k] for k in ks]
     up_to = {"exact": _exact, "bic": _bic, "laplace": _laplace, "bhc": _bhc}[method](problem, ks[-1], run)
     return [qualified(up_to[k - 1]) for k in ks]
+
+
+def require_components(method: str, k: int) -> None:
+    """Refuse more components than a route takes. A call that runs several routes asks for each before it runs any."""
+    if k > MOST_COMPONENTS[method]:
+        raise InputError(
+            f"Method {method!r} takes at most {MOST_COMPONENTS[method]} components; group has no such limit."
+        )
+
+
+def rehearsed[Found](
+    description: str, enabled: bool, problem: Problem, work: Callable[[Problem], Found], power: int = 1
+) -> Found:
+    """Do work that counts no steps, and whose time grows as this power of N. A few of the dots show how long it is."""
+    few = partial(replace, problem, points=problem.points[::REHEARSAL])
+    with progress(description, enabled, rehearsal=(lambda: work(few()), REHEARSAL**power)):
+        return work(problem)
 
 
 def qualified[Found: Evidence](found: Found, by_fast_scores: bool = True) -> Found:
@@ -119,7 +137,7 @@ def _exact(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     if k_max == 1:
         return [one]
     problem.require_exact()
-    with progress("Summing over all groupings", run.progressbar and problem.n > 19) as tick:
+    with progress("Summing over all groupings", run.progressbar and problem.n > problem.exact_limit - 5) as tick:
         by_groups = Recursion(problem.scorer, finite_mixture(problem.n, k_max), tick).by_groups()
     values = component_evidences(by_groups, problem.n).tolist()
     return [replace(one, log_evidence=value, hypothesis=k) for k, value in enumerate(values, start=1)]
@@ -127,8 +145,8 @@ def _exact(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
 
 def _bic(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     frame = Frame(problem.points, problem.objects, run.options.get("floor", True))
-    with progress("Fitting mixtures", run.progressbar and problem.n * k_max**2 > 50_000):
-        fits = frame.fit(problem.points, k_max, run.options.get("starts", STARTS))
+    shown, starts = run.progressbar and problem.n * k_max**2 > 50_000, run.options.get("starts", STARTS)
+    fits = rehearsed("Fitting mixtures", shown, problem, lambda each: frame.fit(each.points, k_max, starts))
     return [from_fit(problem, k, fit, run) for k, fit in enumerate(fits, start=1)]
 
 
@@ -143,8 +161,8 @@ def from_fit(problem: Problem, hypothesis: int | Ints, fit: Fit, run: Run) -> Ev
 def _laplace(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     if problem.objects.score_is == "laplace":
         return [replace(each, method="laplace") for each in _exact(problem, k_max, run)]
-    with progress("Fitting mixtures", run.progressbar and problem.n * k_max**2 > 50_000):
-        values = Laplace(problem).of_mixtures(k_max)
+    shown = run.progressbar and problem.n * k_max**2 > 50_000
+    values = rehearsed("Fitting mixtures", shown, problem, lambda each: Laplace(each).of_mixtures(k_max))
     return [
         approximation(problem, k, "laplace", value, *[LAPLACE_NOTE] * (k > 1))
         for k, value in enumerate(values, start=1)
@@ -153,8 +171,11 @@ def _laplace(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
 
 def _bhc(problem: Problem, k_max: int, run: Run) -> list[Evidence]:
     options: dict[str, Any] = {"alpha": ALPHA, "neighbors": "delaunay"} | run.options
-    with progress("Building the tree", run.progressbar and problem.n > 3000):
-        bounds = Tree.build(problem.points, problem.objects, **options).component_evidences(k_max)
+    bounds = rehearsed(
+        "Building the tree", run.progressbar and problem.n * problem.objects.cost > 100, problem,
+        lambda each: Tree.build(each.points, each.objects, **options).component_evidences(k_max),
+        1 + (options["neighbors"] == "all"),
+    )  # fmt: skip
     return [approximation(problem, k, "bhc", each, BOUND_NOTE, **options) for k, each in enumerate(bounds.tolist(), 1)]
 
 

@@ -17,7 +17,7 @@ from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.progress import progress
 from gestaltzoo.inference.regrowing import regrown_tree
 from gestaltzoo.inference.results import Evidence
-from gestaltzoo.inference.routes.components import BOUND_NOTE, Run, on_model, qualified
+from gestaltzoo.inference.routes.components import BOUND_NOTE, Run, on_model, qualified, rehearsed, require_model
 from gestaltzoo.inference.tree import ALPHA, NEIGHBORS, Tree
 from gestaltzoo.models.concentration import Concentration
 from gestaltzoo.models.contract import ObjectClass
@@ -95,7 +95,7 @@ def total_evidence(problem: Problem, alpha: float, run: Run) -> Evidence:
         from gestaltzoo.inference.partitions.sampler import estimate
 
         return estimate(problem.scorer, prior, run.seed, run.progressbar, run.cores, draws=1)[0]
-    with progress("Summing over all groupings", run.progressbar and problem.n > 18) as tick:
+    with progress("Summing over all groupings", run.progressbar and problem.n > problem.exact_limit - 6) as tick:
         joints = Recursion(problem.scorer, prior, tick).by_groups() + prior.by_count[1:]
     return Evidence(log_evidence=float(np.logaddexp.reduce(joints)), se=0.0, method="exact", reliable=True)
 
@@ -104,11 +104,15 @@ def by_tree(problem: Problem, alpha: Concentration, neighbors: str, run: Run) ->
     """The posterior over the groupings that are consistent with the greedy tree."""
     if not alpha.is_fixed:
         raise InputError("The greedy tree needs one value of alpha; with a prior on it, use method 'exact' or 'smc'.")
-    with progress("Building the tree", run.progressbar and problem.n * problem.objects.cost > 100):
-        build = regrown_tree if run.options.get("regrow") else Tree.build
-        tree = build(problem.points, problem.objects, alpha.typical, neighbors)
+    if by_smc := one_of("scores", run.options.get("scores", "fast"), ("fast", "smc")) == "smc":
+        require_model(problem)
+    build = regrown_tree if run.options.get("regrow") else Tree.build
+    tree = rehearsed(
+        "Building the tree", run.progressbar and problem.n * problem.objects.cost > 100, problem,
+        lambda each: build(each.points, each.objects, alpha.typical, neighbors), 1 + (neighbors == "all"),
+    )  # fmt: skip
     se, reliable, notes = math.nan, False, [BOUND_NOTE]
-    if one_of("scores", run.options.get("scores", "fast"), ("fast", "smc")) == "smc":
+    if by_smc:
         nodes = _scored_by_smc(problem, tree, run)
         tree = replace(tree, scores=np.array([node.log_evidence for node in nodes]))
         se = float(np.linalg.norm(tree.group_probabilities * [node.se for node in nodes]))

@@ -9,6 +9,7 @@ import pymc as pm
 
 from gestaltzoo.displays.checks import number_above, whole_number
 from gestaltzoo.displays.dots import Floats, Seed
+from gestaltzoo.inference.forecast import Rehearsal
 from gestaltzoo.inference.montecarlo import Estimate, as_seed, pool_chains, run_chains, until_precise
 from gestaltzoo.inference.progress import Tick, progress
 from gestaltzoo.inference.results import Evidence, recorded
@@ -19,6 +20,7 @@ from gestaltzoo.inference.smc.tempering import Chains, Path, Plan, StageReport
 from gestaltzoo.inference.smc.trace import Trace
 
 CHAINS_IN_BATCH = 8
+PILOT_EVALUATIONS = (100_000, 500_000)  # roughly: without mixture weights, and with them
 SHORTFALL = 1.0  # nats, beyond the error, by which the chains may fall short of an exploratory run
 
 
@@ -60,7 +62,8 @@ def smc(
     def estimate(likelihood: list[str]) -> Evidence:
         with progress("SMC (a new kind of model compiles first)", progressbar) as tick:
             density = Density(model, likelihood, rng)
-            plan = make_plan(density, rng, tick)
+            with progress("Pilot runs", progressbar, rehearsal=_rehearsal(density)) as piloting:
+                plan = make_plan(density, rng, piloting)
             attempt = partial(_follow, plan, chains, draws, rng, cores, tick)
             pooled, (positions, stages), n = until_precise(attempt, particles, target_se)
         doubts = [*getattr(model, "doubts", ()), *plan.doubts, *pooled.doubts]
@@ -95,6 +98,12 @@ def compile_ahead(model: pm.Model, progressbar: bool) -> None:
         Path(density, reference).draw(2, rng)
 
 
+def _rehearsal(density: Density) -> Rehearsal:
+    """The pilots' steps are not known ahead, but on a slow model their time goes on the density."""
+    usual = PILOT_EVALUATIONS[any(variable.simplex for variable in density.variables)]
+    return partial(density, np.zeros((256, density.dim))), usual / 256
+
+
 def _follow(
     plan: Plan, chains: int, draws: int, rng: np.random.Generator, cores: int | None, tick: Tick, particles: int
 ) -> tuple[Estimate, tuple[Floats, StageReport]]:
@@ -108,6 +117,7 @@ def _follow(
         return batch.draws(draws), np.array(reports)
 
     sizes = [min(CHAINS_IN_BATCH, chains - start) for start in range(0, chains, CHAINS_IN_BATCH)]
+    tick(0, total=len(sizes) * len(plan.stages))
     positions, reports = zip(*run_chains(run, list(zip(sizes, rng.spawn(len(sizes)), strict=True)), cores), strict=True)
     stages = StageReport(*np.concatenate(reports, axis=2).transpose(1, 2, 0))
     if_independent = math.sqrt(max((1 / stages.effective_share - 1).sum(), 0.0) / particles) / chains
