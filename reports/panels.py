@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import matplotlib as mpl
 from matplotlib.figure import Figure, FigureBase
+from matplotlib.ticker import LogFormatter, ScalarFormatter
 
 from gestaltzoo.reports import figures
 
@@ -40,8 +41,22 @@ class Panel(NamedTuple):
         with mpl.rc_context(STYLE), io.BytesIO() as stream:
             figure = Figure((WIDTH, self.height), layout="constrained")
             self.draw(figure)
-            figure.savefig(stream, format="png", dpi=dpi, metadata={"Software": None})
+            _typeset_numbers(figure)
+            with mpl.rc_context({"text.parse_math": True}):  # for the ticks that the layout adds
+                figure.savefig(stream, format="png", dpi=dpi, metadata={"Software": None})
             return stream.getvalue()
+
+
+def _typeset_numbers(figure: Figure) -> None:
+    """Names stay text, but Matplotlib writes its own numbers as mathtext: on a log scale, or if the style asks."""
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        axis.get_offset_text().set_parse_math(True)
+        for formatter, ticks in (
+            (axis.get_major_formatter(), axis.get_major_ticks()),
+            (axis.get_minor_formatter(), axis.get_minor_ticks()),
+        ):
+            for label in (label for tick in ticks for label in (tick.label1, tick.label2)):
+                label.set_parse_math(isinstance(formatter, ScalarFormatter | LogFormatter))
 
 
 @singledispatch
@@ -68,4 +83,5 @@ def plot(shown: Sequence[Panel]) -> Figure:
         for panel, caption, part in zip(shown, captions, parts, strict=True):
             part.suptitle(caption, x=0.01, ha="left", size=9)
             panel.draw(part)
+        _typeset_numbers(figure)
     return figure
