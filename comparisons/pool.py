@@ -1,38 +1,52 @@
-"""Independent tasks spread over this machine's cores, or over a Dask cluster."""
+"""Independent tasks spread over this machine's cores."""
 
 import signal
 import threading
 import time
-import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from gestaltzoo.comparisons.fingerprints import Fingerprint, fingerprint
+from gestaltzoo.displays.checks import InputError
 from gestaltzoo.inference.montecarlo import available_cores
 from gestaltzoo.inference.progress import progress
 
 CHUNK_SECONDS = 0.2
 PATIENCE = 0.1  # seconds that a job runs before workers are started for it
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-MOST_LOSSES = 3
+MOST_FAILURES = 3  # of workers that cannot start or cannot take the work, in one place
+LOST = "Its worker was lost, also when it ran alone; it may need more memory."
 
 
 class Tasks[Item, Outcome]:
-    """A queue that hands out items in chunks of about `CHUNK_SECONDS`, and passes their outcomes to `on_done`."""
+    """A queue that hands out items in chunks of about `CHUNK_SECONDS`, and passes their outcomes to `on_done`.
 
-    def __init__(self, items: Sequence[Item], on_done: Callable[[list[int], list[Outcome]], None]) -> None:
-        self.items, self.on_done = items, on_done
+    What a lost worker held becomes suspect, and is handed out again an item at a time. A suspect that takes a second
+    worker with it gets the outcome `if_lost`, or without one, is an error.
+    """
+
+    def __init__(
+        self, items: Sequence[Item], on_done: Callable[[list[int], list[Outcome]], None], if_lost: Outcome | None = None
+    ) -> None:
+        self.items, self.on_done, self.if_lost = items, on_done, if_lost
         self.waiting, self.unfinished, self.size = deque(range(len(items))), len(items), 1
+        self.suspects: deque[int] = deque()
+        self._suspected: set[int] = set()
         self.changed = threading.Condition()
 
-    def take(self, workers: int) -> tuple[list[int], list[Item]]:
-        """The next chunk's places and items. Chunks shrink towards the end, so that workers finish together."""
+    def take(self, workers: int) -> list[int]:
+        """The next chunk's places. Chunks shrink towards the end, so that workers finish together."""
         with self.changed:
-            size = min(self.size, -(-len(self.waiting) // (2 * workers)))
-            places = [self.waiting.popleft() for _ in range(size)]
-        return places, [self.items[place] for place in places]
+            return [self.waiting.popleft() for _ in range(min(self.size, -(-len(self.waiting) // (2 * workers))))]
+
+    def take_suspect(self) -> list[int]:
+        with self.changed:
+            return [self.suspects.popleft()] if self.suspects else []
+
+    def at(self, places: list[int]) -> list[Item]:
+        return [self.items[place] for place in places]
 
     def finish(self, places: list[int], outcomes: list[Outcome], seconds: float) -> None:
         with self.changed:
@@ -43,8 +57,20 @@ class Tasks[Item, Outcome]:
 
     def put_back(self, places: list[int]) -> None:
         with self.changed:
-            self.waiting.extendleft(places)
+            for place in places:
+                (self.suspects if place in self._suspected else self.waiting).appendleft(place)
             self.changed.notify_all()
+
+    def lose(self, places: list[int]) -> None:
+        """The worker that held these died."""
+        with self.changed:
+            if self._suspected.isdisjoint(places):
+                self._suspected.update(places)
+                self.put_back(places)
+            elif self.if_lost is None:
+                raise InputError(f"Task {places[0] + 1:,} of {len(self.items):,} has no result. {LOST}")
+            else:
+                self.finish(places, [self.if_lost], CHUNK_SECONDS)
 
 
 def run_chunk[Item, Outcome](function: Callable[[Item], Outcome], items: list[Item]) -> tuple[list[Outcome], float]:
@@ -53,111 +79,125 @@ def run_chunk[Item, Outcome](function: Callable[[Item], Outcome], items: list[It
 
 
 def on_cores[Item, Outcome](
-    function: Callable[[Item], Outcome], tasks: Tasks[Item, Outcome], cores: int | None
+    function: Callable[[Item], Outcome], tasks: Tasks[Item, Outcome], cores: int | None, *, isolated: bool = False
 ) -> None:
-    """This process works through the tasks, and other processes join in as they start.
+    """This process works through the tasks, and other processes join in as they start: a small job waits for none.
 
-    So a small job never waits for a worker. What a lost or failing worker held goes back into the queue.
+    Tasks that might end their process are `isolated`, and left to the workers, as suspects always are. What no
+    worker can take, this process runs, and so meets the error itself.
     """
     workers, over = min(available_cores(cores), tasks.unfinished), threading.Event()
-    failures: list[BaseException] = []
-    started: list[Any] = []
+    feeding = set(range(workers if isolated else workers - 1))
+    errors: list[BaseException] = []
+    check = partial(_check, function, fingerprint(function)) if feeding else None
 
-    def feed() -> None:
-        losses = 0
-        over.wait(PATIENCE)
-        while losses < MOST_LOSSES and tasks.waiting and not over.is_set():
-            places: list[int] = []
-            try:
-                executor = _executor(workers - 1)
-                started.append(executor)
-                executor.submit(run_chunk, function, []).result()  # a worker takes no items until it has started
-                while not over.is_set() and (chunk := tasks.take(workers))[0]:
-                    places = chunk[0]
-                    outcome = executor.submit(run_chunk, function, chunk[1]).result()
-                    try:
-                        tasks.finish(places, *outcome)
-                    except Exception as error:
-                        failures.append(error)
-                        return
-                    places = []
-            except Exception:  # if the task itself is at fault, this process will meet the error too
-                losses += 1
-            finally:
-                tasks.put_back(places)
-
-    for _ in range(workers - 1):
-        threading.Thread(target=feed, daemon=True).start()
-    try:
-        while tasks.unfinished and not failures:
-            places, items = tasks.take(workers)
-            if places:
-                tasks.finish(places, *run_chunk(function, items))
+    def feed(slot: int) -> None:
+        try:
+            over.wait(0 if isolated else PATIENCE)
+            _feed(slot, function, tasks, workers, check, over)
+        except BaseException as error:
+            errors.append(error)
+        finally:
             with tasks.changed:
-                tasks.changed.wait_for(lambda: tasks.waiting or not tasks.unfinished)
+                feeding.discard(slot)
+                tasks.changed.notify_all()
+
+    def own_turn() -> bool:
+        return not feeding or bool(tasks.waiting and not isolated)
+
+    for slot in list(feeding):
+        threading.Thread(target=feed, args=(slot,), daemon=True).start()
+    try:
+        while tasks.unfinished:
+            with tasks.changed:
+                tasks.changed.wait_for(lambda: errors or not tasks.unfinished or own_turn())
+                if errors:
+                    raise errors[0]
+                places = tasks.take(workers)
+                if not feeding and (suspect := tasks.take_suspect()):
+                    tasks.lose(suspect)
+            if places:
+                tasks.finish(places, *run_chunk(function, tasks.at(places)))
     except BaseException:
         over.set()
-        for executor in set(started):
-            executor.shutdown(wait=True, kill_workers=True)
+        for slot in list(feeding):
+            _dismiss(slot)
         raise
-    if failures:
-        raise failures[0]
+
+
+def _check(function: object, expected: Fingerprint) -> None:
+    """A worker imports the user's modules for itself, so it may have older code, or other values of their globals."""
+    if expected.has_own_code and fingerprint(function).key != expected.key:
+        raise RuntimeError("This worker would run other code than its parent.")
+
+
+def _feed[Item, Outcome](
+    slot: int,
+    function: Callable[[Item], Outcome],
+    tasks: Tasks[Item, Outcome],
+    workers: int,
+    check: Callable[[], None] | None,
+    over: threading.Event,
+) -> None:
+    """Keep one worker busy, and replace it when it is lost."""
+    failures = 0
+    ready: Any = None
+    while failures < MOST_FAILURES and (tasks.waiting or tasks.suspects) and not over.is_set():
+        from loky.process_executor import TerminatedWorkerError
+
+        places: list[int] = []
+        executor: Any = None
+        try:
+            executor = _executor(slot)
+            if executor is not ready:  # a worker takes no items until it has started
+                executor.submit(check).result()
+                ready = executor
+                continue
+            places = tasks.take_suspect() or tasks.take(workers)
+            outcome = executor.submit(run_chunk, function, tasks.at(places)).result()
+        except BaseException as error:
+            if over.is_set():
+                return
+            if _executors.get(slot) is executor:
+                _dismiss(slot)
+            if places and isinstance(error, TerminatedWorkerError | SystemExit):
+                tasks.lose(places)
+            else:
+                failures += 1
+                tasks.put_back(places)
+        else:
+            if places and not over.is_set():
+                tasks.finish(places, *outcome)
 
 
 def start_early(function: Callable[..., Any], cores: int | None) -> None:
     """Have the workers import a function now, while this process is busy with something else."""
-    for _ in range(helpers := available_cores(cores) - 1):
-        _executor(helpers).submit(run_chunk, function, [])
+    for slot in range(available_cores(cores) - 1):
+        _executor(slot).submit(run_chunk, function, [])
 
 
-def _executor(workers: int) -> Any:
-    """Workers outlive a call, so each compiles once. Unlike multiprocessing's, they need no `__main__` guard."""
-    from loky import get_reusable_executor
+_executors: dict[int, Any] = {}
 
-    return get_reusable_executor(workers, timeout=20, env=ONE_THREAD, initializer=_leave_interrupts_to_parent)
+
+def _executor(slot: int) -> Any:
+    """Workers outlive a call, so each compiles once. Unlike multiprocessing's, they need no `__main__` guard.
+
+    Each has an executor to itself, since the death of one fails all that its executor holds.
+    """
+    from loky import ProcessPoolExecutor
+
+    if slot not in _executors:
+        _executors[slot] = ProcessPoolExecutor(1, timeout=20, env=ONE_THREAD, initializer=_leave_interrupts_to_parent)
+    return _executors[slot]
+
+
+def _dismiss(slot: int) -> None:
+    if executor := _executors.pop(slot, None):
+        executor.shutdown(wait=True, kill_workers=True)
 
 
 def _leave_interrupts_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-_one_at_a_time = threading.Lock()
-
-
-def _run_alone[Item, Outcome](function: Callable[[Item], Outcome], items: list[Item]) -> tuple[list[Outcome], float]:
-    with _one_at_a_time:  # PyTensor cannot build graphs on two threads at once
-        return run_chunk(function, items)
-
-
-def on_cluster[Item, Outcome](
-    function: Callable[[Item], Outcome], tasks: Tasks[Item, Outcome], client: Any, if_lost: Outcome
-) -> None:
-    """Keep every worker of a `distributed.Client` busy. Dask reruns what a lost worker held.
-
-    An item that takes several workers down with it gets the outcome `if_lost`.
-    """
-    from distributed import KilledWorker, wait
-
-    running: dict[Any, list[int]] = {}
-    try:
-        while tasks.unfinished:
-            workers = max(len(client.nthreads()), 1)
-            while tasks.waiting and len(running) < 2 * workers + 2:
-                places, items = tasks.take(workers)
-                running[client.submit(partial(_run_alone, function, items), key=f"gestaltzoo-{uuid.uuid4().hex}")] = (
-                    places
-                )
-            with suppress(TimeoutError):
-                wait(list(running), timeout=5, return_when="FIRST_COMPLETED")
-            for future in [future for future in running if future.done()]:
-                places = running.pop(future)
-                try:
-                    tasks.finish(places, *future.result())
-                except KilledWorker:
-                    tasks.finish(places, [if_lost] * len(places), CHUNK_SECONDS * len(places))
-    finally:
-        with suppress(OSError):
-            client.cancel(list(running))
 
 
 def in_parallel[Item, Outcome](
@@ -166,7 +206,7 @@ def in_parallel[Item, Outcome](
     """`function` of each item, in order."""
     listed = list(items)
     found: dict[int, Outcome] = {}
-    with progress(description, progressbar, len(listed)) as tick:
+    with progress(description, progressbar, len(listed), at_once=available_cores(cores)) as tick:
 
         def keep(places: list[int], outcomes: list[Outcome]) -> None:
             found.update(zip(places, outcomes, strict=True))

@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import io
 import os
+import sys
 
 
 def main() -> None:
@@ -11,6 +13,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal's encoding lacks is spelt in escapes
+        sys.stdout.reconfigure(errors="backslashreplace")
     from gestaltzoo.cli import app
 
     app(prog_name="gestaltzoo")

@@ -27,10 +27,12 @@ def as_seed(random_seed: Seed) -> int:
 
 
 def available_cores(cores: int | None) -> int:
-    """`cores`, or by default as many as this process may use."""
+    """`cores`, or by default as many as this process may use, within its affinity and its container's quota."""
     if cores is not None:
         return whole_number("cores", cores)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def run_chains[Task, Outcome](

@@ -6,7 +6,7 @@ import html
 import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.dots import Display, Floats, Ints
 from gestaltzoo.inference.tables import Section, Table, as_text, probability, with_error
 from gestaltzoo.models.logs import normalised
 
@@ -116,6 +116,21 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+def files_behind(values: Iterable[Any]) -> tuple[Path, ...]:
+    """The files that these name or came from: paths, displays, results, and lists and mappings of those."""
+    found: dict[Path, None] = {}
+    for value in values:
+        if isinstance(value, Display | Result):
+            found |= dict.fromkeys(value.inputs if isinstance(value, Result) else filter(None, [value.source]))
+        elif isinstance(value, str | PathLike):
+            found[Path(value).absolute()] = None
+        elif isinstance(value, Mapping | list | tuple):
+            items = list(value.values()) if isinstance(value, Mapping) else value
+            if items and not isinstance(items[0], int | float):  # a dot's coordinates need no search
+                found |= dict.fromkeys(files_behind(items))
+    return tuple(found)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -4,6 +4,7 @@ The root's `layout` attribute is JSON that mirrors the result's fields. Arrays a
 and are variables and groups of the file. A sampled posterior's groups are at the root, where ArviZ looks for them.
 """
 
+import io
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, is_dataclass
@@ -12,6 +13,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Final, NoReturn
 
+import h5netcdf
 import numpy as np
 import xarray as xr
 
@@ -58,10 +60,16 @@ def save(result: Result, path: str | PathLike[str]) -> None:
 
 
 def write(data: xr.DataTree | xr.Dataset, path: str | PathLike[str]) -> None:
-    """The file is made in memory, because HDF5 crashes the process after a write to disk has failed."""
-    tree = data if isinstance(data, xr.DataTree) else xr.DataTree(data)
-    groups = {node.path: storable(node.to_dataset(inherit=False)) for node in tree.subtree}
-    write_file(path, xr.DataTree.from_dict(groups).to_netcdf(engine=ENGINE))
+    """The file is made in memory, because HDF5 crashes the process after a write to disk has failed.
+
+    `to_netcdf` cannot do that while a Dask client is open: it asks the scheduler for a lock named after the buffer.
+    """
+    tree, stream = data if isinstance(data, xr.DataTree) else xr.DataTree(data), io.BytesIO()
+    with h5netcdf.File(stream, "w") as file:
+        for node in tree.subtree:
+            store = xr.backends.H5NetCDFStore(file, group=node.path, mode="w")
+            storable(node.to_dataset(inherit=False)).dump_to_store(store)
+    write_file(path, stream.getbuffer())
 
 
 def load(path: str | PathLike[str]) -> Any:

@@ -1,8 +1,11 @@
 import ast
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import gestaltzoo as gz
@@ -52,3 +55,16 @@ def test_each_folder_imports_only_from_those_below_it():
 
 def test_every_public_name_is_documented():
     assert all(getattr(gz, name).__doc__ for name in gz.__all__)
+
+
+def test_whatever_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    required = [*project["dependencies"], *project["optional-dependencies"]["cluster"]]
+    declared = {name.lower() for each in required for name in re.findall(r"[\w-]+", each.partition(">")[0])}
+    sources = [path.read_text() for folder in LAYERS for path in (ROOT / folder).rglob("*.py")]
+    nodes = [node for source in sources for node in ast.walk(ast.parse(source))]
+    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+    modules |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    outside = {name.partition(".")[0] for name in modules} - {"gestaltzoo", *sys.stdlib_module_names}
+    providers = packages_distributions()
+    assert [name for name in outside if not declared & {p.lower().replace("_", "-") for p in providers[name]}] == []

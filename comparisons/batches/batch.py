@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gestaltzoo.comparisons.batches.gathering import ERROR, Gathered, gather, tidy_rows, write_csv
+from gestaltzoo.comparisons.batches.gathering import ERROR, Gathered, gather, tidy_rows
+from gestaltzoo.comparisons.batches.spreadsheets import write_table
 from gestaltzoo.comparisons.verdicts import SAID
+from gestaltzoo.displays.files import NETCDF, TABLE, check_output, suffix_of
 from gestaltzoo.inference.results import Result, plain
 from gestaltzoo.inference.tables import Section, Table, counted
 
@@ -73,9 +75,10 @@ class Batch(Result):
         return xr.Dataset(self.gathered.variables, coords, attributes)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the Dataset as netCDF, or a tidy table if the name ends in .csv."""
-        if Path(path).suffix.lower() == ".csv":
-            write_csv(Path(path), tidy_rows(self.names, self.records))
+        """Write the Dataset as netCDF, or a tidy table if the name asks for one."""
+        check_output(path, NETCDF + TABLE, *self.inputs)
+        if suffix_of(path) in TABLE:
+            write_table(Path(path), tidy_rows(self.names, self.records))
         else:
             from gestaltzoo.inference.storage import write
 

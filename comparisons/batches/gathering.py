@@ -4,22 +4,16 @@ A record maps each variable's name to its dimensions and its value. A dict in a 
 list, which may only come last, is a numbered one.
 """
 
-import csv
 import itertools
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gestaltzoo.displays.files import replacing
-
 FILLS = {"f": np.nan, "i": -1, "b": False, "O": ""}
 ERROR = "error"
-FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 
 
 class Gathered(NamedTuple):
@@ -101,11 +95,3 @@ def tidy_rows(names: Sequence[str], records: Sequence[str]) -> Iterator[list[Any
             yield [name, *[None] * (len(main) + len(columns)), error]
         else:
             yield from ([name, *row, ""] for row in walk([], [record[column][1] for column in columns]))
-
-
-def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
-    """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
-    with replacing(path) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(
-            [f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row] for row in rows
-        )

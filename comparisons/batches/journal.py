@@ -5,56 +5,69 @@ key is a hash of the dots, the display's name, the seed, the settings and the co
 """
 
 import hashlib
-import inspect
 import json
 import os
 import pickle
 from collections.abc import Iterable
-from functools import cache
-from importlib import import_module
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 from gestaltzoo.displays.checks import InputError
+from gestaltzoo.displays.files import writing
 
-HEADER = "gestaltzoo journal 1\n"
+HEADER = b"gestaltzoo journal 1\n"
+LONGEST_NAME = 255  # bytes
 
 
 class Journal:
     """`known` maps the keys of an earlier run to its records, each a line of JSON."""
 
     def __init__(self, out: Path | None, settings: str) -> None:
-        """It lies beside the output, or without one in the user's cache."""
+        """It lies beside the output. Without one it lies in the user's cache, and a run can do without it."""
         import platformdirs
 
         self.known: dict[str, str] = {}
-        self.path = (
-            out.with_name(f"{out.name}.journal") if out else platformdirs.user_cache_path("gestaltzoo") / settings
-        )
-        try:
+        self.path = _beside(out) if out else platformdirs.user_cache_path("gestaltzoo") / settings
+        self._needed = out is not None
+        self._file: BinaryIO | None = None
+        with self._writing():
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = open(self.path, "a+b", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
-        except OSError as error:
-            if out:
-                raise InputError(f"Cannot write {self.path}: {error.strerror}.") from None
-            self._file = open(os.devnull, "a+b", buffering=0)  # noqa: SIM115
-        self._file.seek(0)
-        lines = self._file.read().decode(errors="replace").splitlines(keepends=True)
-        if lines and lines[0] != HEADER:
-            self._file.close()
-            raise InputError(f"{self.path} is in the way of this run's journal; move it, or choose another output.")
-        self._file.write(b"\n" if lines else HEADER.encode())
-        for key, _, record in (line.rstrip().partition(" ") for line in lines[1:]):
-            if _is_json(record):
-                self.known.setdefault(key, record)
+            file = open(self.path, "a+b", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600))  # noqa: SIM115
+            file.seek(0)
+            if not HEADER.startswith(start := file.read(len(HEADER))):
+                file.close()
+                raise InputError(f"{self.path} is in the way of this run's journal; move it, or choose another output.")
+            text = start + file.read()
+            whole = text[: text.rfind(b"\n") + 1]  # a line that was cut short may still look like JSON
+            file.truncate(len(whole))
+            self._file, self._header, self._empty = file, b"" if whole else HEADER, not whole
+            for key, _, record in (line.partition(" ") for line in whole.decode(errors="replace").splitlines()[1:]):
+                if _is_json(record):
+                    self.known.setdefault(key, record)
+
+    def _writing(self) -> AbstractContextManager[None]:
+        return writing(self.path) if self._needed else suppress(OSError)
 
     def add(self, entries: Iterable[tuple[str, str]]) -> None:
-        self._file.write("".join(f"{key} {record}\n" for key, record in entries).encode())
+        if self._file:
+            with self._writing():
+                text = self._header + "".join(f"{key} {record}\n" for key, record in entries).encode()
+                while text:  # a disk that fills up takes a part, and says why only at the next write
+                    text = text[self._file.write(text) :]
+                self._header, self._empty = b"", False
 
     def close(self, *, keep: bool) -> None:
-        self._file.close()
-        if not keep and self._file.name != os.devnull:
-            self.path.unlink(missing_ok=True)
+        if self._file:
+            with suppress(OSError):
+                self._file.close()
+                if not keep or self._empty:
+                    self.path.unlink()
+
+
+def _beside(out: Path) -> Path:
+    name = f"{out.name}.journal"
+    return out.with_name(name if len(os.fsencode(name)) <= LONGEST_NAME else f"{digest(out.name)}.journal")
 
 
 def _is_json(text: str) -> bool:
@@ -67,23 +80,3 @@ def _is_json(text: str) -> bool:
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(pickle.dumps(parts, protocol=5)).hexdigest()[:32]
-
-
-def settings_key(function: Any, arguments: dict[str, Any]) -> str:
-    """A hash of a call, with this package's code and that of any class of the user's own."""
-    import cloudpickle
-
-    values = [each for value in arguments.values() for each in (value if isinstance(value, list | tuple) else [value])]
-    sources = []
-    for module in dict.fromkeys(inspect.getmodule(type(value)) for value in values):
-        path = Path(getattr(module, "__file__", None) or "")
-        sources.append(path.read_bytes() if path.is_file() else b"")
-    return digest(code_key(), function.__name__, cloudpickle.dumps(sorted(arguments.items())), sources)
-
-
-@cache
-def code_key() -> str:
-    """A hash of the code that works out results."""
-    names = ("displays", "models", "inference", "comparisons")
-    folders = [Path(import_module(f"gestaltzoo.{name}").__path__[0]) for name in names]
-    return digest(*(path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py"))))

@@ -10,16 +10,15 @@ import numpy as np
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import Display
+from gestaltzoo.inference.results import Result, files_behind
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from gestaltzoo.inference.results import Result
-
 MANY = """
 
 Given many displays, as a mapping from names to dots or as a list, it returns one xarray Dataset with a `display`
-dimension. They run on `cores` processes, or on the Dask cluster of `client`; `out` names a .nc or .csv file to save.
+dimension. They run on `cores` processes, or on the Dask cluster of `client`; `out` names a .nc file or a table.
 A display that fails has its cause in `error`. An interrupted call goes on from where it stopped.
 """
 
@@ -31,13 +30,30 @@ class ForMany[**Arguments, One](Protocol):
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> One: ...
 
 
+def guarding[**Arguments, One: Result](
+    function: Callable[Arguments, One], n_inputs: int = 1
+) -> Callable[Arguments, One]:
+    """Let a result know which files its first arguments came from, so that it is never written over one of them."""
+    names = list(inspect.signature(function).parameters)[:n_inputs]
+
+    @wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> One:
+        result = function(*args, **kwargs)
+        object.__setattr__(result, "inputs", files_behind([*args[:n_inputs], *map(kwargs.get, names)]))
+        return result
+
+    call.__module__ = "gestaltzoo"  # where pickle finds it
+    return call
+
+
 def for_many[**Arguments, One: Result](function: Callable[Arguments, One]) -> ForMany[Arguments, One]:
     """Let a function of one display take many."""
+    for_one = guarding(function)
 
     @wraps(function)
     def call(dots: Any, *args: Any, **kwargs: Any) -> Any:
         if (displays := _named(dots)) is None:
-            return cast(Any, function)(dots, *args, **kwargs)
+            return cast(Any, for_one)(dots, *args, **kwargs)
         from gestaltzoo.comparisons.batches.running import run_batch
 
         batch = run_batch(function, displays, *args, **kwargs)

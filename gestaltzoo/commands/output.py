@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from gestaltzoo.commands import options
-from gestaltzoo.displays.files import check_writable
+from gestaltzoo.displays.files import NETCDF, PAGE, TABLE, check_output, suffix_of
 
 if TYPE_CHECKING:
     from gestaltzoo.inference.results import Result
@@ -31,18 +31,20 @@ class Output:
     def check(self, *inputs: Path) -> None:
         """Before any work, refuse an output that cannot be written or would overwrite an input."""
         if self.out:
-            check_writable(self.out, *inputs, self.report)
+            check_output(self.out, NETCDF + TABLE, *inputs, self.report)
         if self.report:
-            check_writable(self.report, *inputs)
+            check_output(self.report, PAGE, *inputs)
 
     def show(self, result: "Result", title: str) -> None:
-        if self.out and self.out.suffix.lower() == ".csv":
+        if self.out and suffix_of(self.out) in TABLE:
             _write_table(result, title, self.out)
         elif self.out:
             result.save(self.out)
-        typer.echo(json.dumps(result.to_dict()) if self.as_json else result)
-        if self.report:
-            result.report(self.report, title)
+        try:
+            typer.echo(json.dumps(result.to_dict()) if self.as_json else result)
+        finally:  # a closed pipe must not cost the page
+            if self.report:
+                result.report(self.report, title)
 
 
 def _write_table(result: "Result", title: str, path: Path) -> None:
@@ -55,6 +57,6 @@ def _write_table(result: "Result", title: str, path: Path) -> None:
 
 
 def write_frame(frame: Any, path: Path) -> None:
-    from gestaltzoo.comparisons.batches.gathering import write_csv
+    from gestaltzoo.comparisons.batches.spreadsheets import write_table
 
-    write_csv(path, [frame.columns, *frame.itertuples(index=False)])
+    write_table(path, [frame.columns, *frame.itertuples(index=False)])

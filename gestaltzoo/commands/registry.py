@@ -38,6 +38,11 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         except InputError as error:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(2) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:  # such as a full disk under a redirection, or under a library's own cache
+            typer.echo(f"Error: {error.strerror or error}{f': {error.filename}' * bool(error.filename)}.", err=True)
+            raise typer.Exit(2) from None
         except SystemError as error:
             raise_if_interrupted(error)
             raise
