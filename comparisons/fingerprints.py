@@ -9,10 +9,12 @@ import dis
 import hashlib
 import importlib.util
 import os
+import pkgutil
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -33,6 +35,8 @@ class Fingerprint(NamedTuple):
     key: str
     has_own_code: bool
     """Whether it holds a function or a class that is neither this package's nor that of a library which it uses."""
+    imported: tuple[str, ...] = ()
+    """What it takes from the user's modules, as `module:name`. Another process imports these, and is not sent them."""
 
 
 def fingerprint(value: object) -> Fingerprint:
@@ -42,12 +46,22 @@ def fingerprint(value: object) -> Fingerprint:
         walk.add(value)
     except Exception:
         return Fingerprint(os.urandom(16).hex(), True)
-    return Fingerprint(walk.hash.hexdigest()[:32], walk.has_own_code)
+    return Fingerprint(walk.hash.hexdigest()[:32], walk.has_own_code, tuple(sorted(walk.imported)))
+
+
+def imported_key(names: Sequence[str]) -> str:
+    """A hash of what those names stand for in this process."""
+    found = []
+    for name in names:
+        with suppress(AttributeError, ValueError):  # what has no such name is sent whole
+            found.append(pkgutil.resolve_name(name))
+    return fingerprint(found).key
 
 
 class _Walk:
     def __init__(self) -> None:
         self.hash, self.has_own_code = hashlib.sha256(), False
+        self.imported: set[str] = set()
         self._open: list[int] = []
         self._seen: dict[Any, int] = {}
 
@@ -77,7 +91,7 @@ class _Walk:
             arguments = value.co_argcount, value.co_kwonlyargcount, value.co_varnames
             return value.co_code, value.co_consts, value.co_names, value.co_exceptiontable, arguments
         if isinstance(value, ModuleType):
-            return value.__name__, _release(value) if _is_installed(value) else _file_hash(value)
+            return value.__name__, _release(value) if _is_installed(value) else file_hash(value)
         if isinstance(value, type | FunctionType):
             return self._code(value)
         if isinstance(value, cached_property):
@@ -99,6 +113,8 @@ class _Walk:
                 return value.__qualname__, module
         else:
             self.has_own_code = True
+            if module and module.__name__ != "__main__":
+                self.imported.add(f"{module.__name__}:{value.__qualname__}")
         if isinstance(value, type):
             return (
                 value.__name__,
@@ -106,10 +122,17 @@ class _Walk:
                 sorted(item for item in vars(value).items() if item[0] not in BOOKKEEPING),
             )
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        return value.__code__, value.__defaults__, value.__kwdefaults__, vars(value), cells, list(_referred(value))
+        return (
+            value.__code__,
+            value.__defaults__,
+            value.__kwdefaults__,
+            vars(value),
+            cells,
+            list(_referred(value, self.imported)),
+        )
 
 
-def _referred(function: FunctionType) -> Iterator[tuple[str, Any]]:
+def _referred(function: FunctionType, imported: set[str]) -> Iterator[tuple[str, Any]]:
     """The globals and imports that a function names, and what it may take from those that are the user's modules."""
     codes, found = [function.__code__], {}
     for code in codes:
@@ -132,6 +155,7 @@ def _referred(function: FunctionType) -> Iterator[tuple[str, Any]]:
         if isinstance(value, ModuleType) and not _is_installed(value) and value not in opened:
             opened.add(value)
             waiting += [(each, vars(value)[each]) for each in names if each in vars(value)]
+            imported.update(f"{value.__name__}:{each}" for each in names if each in vars(value))
 
 
 def _symbolic(variable: Any) -> Any:
@@ -175,9 +199,9 @@ def _is_library(package: str, file: str | None) -> bool:
 @cache
 def _release(module: ModuleType) -> str:
     """A library's version and file. This package has a hash of its own."""
-    return f"{vars(sys.modules[_top(module)]).get('__version__')} {_file_hash(module)}"
+    return f"{vars(sys.modules[_top(module)]).get('__version__')} {file_hash(module)}"
 
 
-def _file_hash(module: ModuleType) -> str:
+def file_hash(module: ModuleType) -> str:
     path = Path(getattr(module, "__file__", None) or "")
     return hashlib.sha256(path.read_bytes()).hexdigest() if path.suffix == ".py" and path.is_file() else ""

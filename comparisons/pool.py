@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from gestaltzoo.comparisons.fingerprints import Fingerprint, fingerprint
+from gestaltzoo.comparisons.fingerprints import fingerprint, imported_key
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.inference.montecarlo import available_cores
 from gestaltzoo.inference.progress import progress
@@ -89,7 +89,8 @@ def on_cores[Item, Outcome](
     workers, over = min(available_cores(cores), tasks.unfinished), threading.Event()
     feeding = set(range(workers if isolated else workers - 1))
     errors: list[BaseException] = []
-    check = partial(_check, function, fingerprint(function)) if feeding else None
+    imported = fingerprint(function).imported if feeding else ()
+    check = partial(_check, function, imported, imported_key(imported))
 
     def feed(slot: int) -> None:
         try:
@@ -125,9 +126,12 @@ def on_cores[Item, Outcome](
         raise
 
 
-def _check(function: object, expected: Fingerprint) -> None:
-    """A worker imports the user's modules for itself, so it may have older code, or other values of their globals."""
-    if expected.has_own_code and fingerprint(function).key != expected.key:
+def _check(function: object, imported: Sequence[str], key: str) -> None:
+    """A worker imports the user's modules for itself, so it may have older code, or other values of their globals.
+
+    To be sent `function` makes it import the rest of what it will need.
+    """
+    if imported_key(imported) != key:
         raise RuntimeError("This worker would run other code than its parent.")
 
 
@@ -136,7 +140,7 @@ def _feed[Item, Outcome](
     function: Callable[[Item], Outcome],
     tasks: Tasks[Item, Outcome],
     workers: int,
-    check: Callable[[], None] | None,
+    check: Callable[[], None],
     over: threading.Event,
 ) -> None:
     """Keep one worker busy, and replace it when it is lost."""

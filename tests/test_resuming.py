@@ -1,6 +1,7 @@
 """A batch goes on in a new process if nothing has changed, and a display that kills its process costs only itself."""
 
 import dataclasses
+import importlib
 import os
 import signal
 import subprocess
@@ -153,6 +154,22 @@ def test_workers_never_run_another_version_of_a_class(monkeypatch):
     monkeypatch.setattr(pool, "MOST_FAILURES", 1)
     assert (before != -1).all()
     assert (gz.evidence(displays, KnownSpread(), cores=2)["log_evidence"] == -1).all()
+
+
+@pytest.mark.xdist_group("processes")
+def test_a_dask_worker_that_loaded_an_older_class_is_refused(tmp_path, monkeypatch):
+    from distributed import Client
+
+    text = "import gestaltzoo as gz\nclass Own(gz.ObjectClass):\n    prior = logp = random = None\n"
+    (tmp_path / "edited.py").write_text(text + "    def log_marginal(self, points): return -1.0")
+    monkeypatch.syspath_prepend(tmp_path)
+    module, displays = importlib.import_module("edited"), {"a": gz.example()}
+    with Client(n_workers=1, host="127.0.0.1", dashboard_address=None, worker_dashboard_address=None) as client:
+        assert gz.evidence(displays, module.Own(), client=client)["log_evidence"] == -1
+        (tmp_path / "edited.py").write_text(text + "    def log_marginal(self, points): return -22.0")
+        importlib.reload(module)
+        with pytest.raises(gz.InputError, match="another version of the module edited"):
+            gz.evidence(displays, module.Own(), client=client)
 
 
 def test_cores_are_counted_within_a_quota(monkeypatch):

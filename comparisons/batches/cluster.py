@@ -1,5 +1,6 @@
 """Independent tasks spread over a Dask cluster."""
 
+import sys
 import threading
 import uuid
 from collections.abc import Callable
@@ -7,13 +8,32 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from gestaltzoo.comparisons.fingerprints import file_hash, fingerprint
 from gestaltzoo.comparisons.pool import Tasks, run_chunk
+from gestaltzoo.displays.checks import InputError
 
 _one_at_a_time = threading.Lock()
+_first_seen: dict[str, tuple[Any, str]] = {}
 
 
-def _run_alone[Item, Outcome](function: Callable[[Item], Outcome], items: list[Item]) -> tuple[list[Outcome], float]:
+def _versions(modules: set[str]) -> dict[str, str]:
+    """A hash of each module's file, as it was when this process first used what it has loaded."""
+    for name in modules:
+        module = sys.modules[name]
+        if name not in _first_seen or _first_seen[name][0] is not module.__spec__:  # reloading makes a new spec
+            _first_seen[name] = module.__spec__, file_hash(module)
+    return {name: _first_seen[name][1] for name in modules}
+
+
+def _run_alone[Item, Outcome](
+    function: Callable[[Item], Outcome], items: list[Item], versions: dict[str, str]
+) -> tuple[list[Outcome], float]:
     with _one_at_a_time:  # PyTensor cannot build graphs on two threads at once
+        found = _versions(versions.keys() & sys.modules.keys())
+        if stale := [name for name in found if found[name] != versions[name]]:
+            raise InputError(
+                f"A worker has another version of the module {stale[0]}; update it, and restart the workers."
+            )
         return run_chunk(function, items)
 
 
@@ -25,10 +45,11 @@ def on_cluster[Item, Outcome](function: Callable[[Item], Outcome], tasks: Tasks[
     """
     from distributed import KilledWorker, wait
 
+    versions = _versions({name.partition(":")[0] for name in fingerprint(function).imported})
     running: dict[Any, tuple[list[int], str | None]] = {}
 
     def submit(places: list[int], worker: str | None = None) -> None:
-        work, key = partial(_run_alone, function, tasks.at(places)), f"gestaltzoo-{uuid.uuid4().hex}"
+        work, key = partial(_run_alone, function, tasks.at(places), versions), f"gestaltzoo-{uuid.uuid4().hex}"
         running[client.submit(work, key=key, workers=worker)] = places, worker
 
     try:

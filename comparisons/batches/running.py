@@ -99,7 +99,7 @@ def run_batch(
     target, inputs = None if out is None else Path(out), files_behind(dots)
     if target:
         check_output(target, NETCDF + TABLE, *inputs)
-    settings, has_own_code = fingerprint((package_key(), function.__name__, sorted(arguments.items())))
+    settings, has_own_code, _ = fingerprint((package_key(), function.__name__, sorted(arguments.items())))
     asked = None if random_seed is None else as_seed(random_seed)
     run = digest(settings, asked, *([] if target else sorted(names)))
     journal, finished = Journal(target, run), False
