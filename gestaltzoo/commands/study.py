@@ -36,6 +36,7 @@ def study(
         raise InputError(f"Cannot make the folder {out}: {error.strerror}.") from None
     for each in ("studies", *chosen):
         check_writable(out / f"{each}.md")
+    said = []  # printed afterwards, since a bar holds the terminal's last line
     with progress("All the studies", name == "all", len(chosen)) as tick:
         for each in chosen:
             try:
@@ -43,10 +44,10 @@ def study(
             except NeedsData as error:
                 if name != "all":
                     raise InputError(str(error)) from None
-                typer.echo(f"Skipped {each}: {error}\n")
+                said.append(f"Skipped {each}: {error}")
             else:
                 claims = [f"{claim.outcome.capitalize()}: {claim.claim} {claim.result}" for claim in found.claims]
-                wrote = f"Wrote {found.write(out, each, setup)}"
-                typer.echo(as_text([found.title, found.summary, *claims, wrote]) + "\n")
+                said.append(as_text([found.title, found.summary, *claims, f"Wrote {found.write(out, each, setup)}"]))
             tick()
     write_index(out)
+    typer.echo("\n\n".join(said) + "\n")
