@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.columns import find_roles
 
 type Floats = NDArray[np.float64]
 type Ints = NDArray[np.signedinteger[Any]]
@@ -31,6 +30,10 @@ class Display:
     name: str = "display"
     source: Path | None = field(default=None, compare=False, kw_only=True)
     """The file that it was read from, as an absolute path."""
+    columns: Mapping[str, NDArray[Any]] = field(default_factory=dict, compare=False, kw_only=True)
+    """Its table's other columns, by heading. Each is (N,): floats, with NaN where one is missing, or else text."""
+    named_by: Mapping[str, str] = field(default_factory=dict, compare=False, kw_only=True)
+    """The columns that told it from the other displays of its table, and its value in each."""
 
     def __len__(self) -> int:
         return len(self.points)
@@ -48,11 +51,9 @@ def as_points(dots: ArrayLike) -> Floats:
         raise InputError(f"Dots must be coordinates, not a file name: use gz.read({str(dots)!r}).")
     pandas = sys.modules.get("pandas")  # nobody holds a DataFrame without having imported pandas
     if pandas is not None and isinstance(dots, pandas.DataFrame) and not dots.empty:
-        columns = [dots.iloc[:, i].tolist() for i in range(dots.shape[1])]
-        x, y, keys = find_roles([str(name) for name in dots.columns], columns)
-        if keys:
-            raise InputError(f"Column {dots.columns[keys[0]]!r} varies, so the table holds several displays; give one.")
-        dots = dots.iloc[:, [x, y]]
+        from gestaltzoo.displays.reading import read
+
+        return read(dots).points
     try:
         if np.iscomplexobj(dots):
             raise TypeError("they are complex")

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import shapely
 from PIL import Image, ImageDraw, ImageOps
+from suggestions import advice
 
 import gestaltzoo as gz
 from gestaltzoo.displays.circles import inscribed_circles, roughness
@@ -141,3 +142,56 @@ def test_bad_pictures_are_named(tmp_path):
     ):
         with pytest.raises(gz.InputError, match=message):
             gz.read_outline(tmp_path / f"{name}.png")
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("name", ["turned.tif", "turned.png"])
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_a_picture_is_read_as_exif_turns_it(orientation, name, mode, tmp_path):
+    upright, turn = picture(zoom=2).crop((30, 0, 400, 320)).convert(mode), Image.Transpose
+    undo = [turn.FLIP_LEFT_RIGHT, turn.ROTATE_180, turn.FLIP_TOP_BOTTOM, turn.TRANSPOSE, turn.ROTATE_90]
+    undo += [turn.TRANSVERSE, turn.ROTATE_270]
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    (upright.transpose(undo[orientation - 2]) if orientation > 1 else upright).save(tmp_path / name, exif=exif)
+    upright.save(tmp_path / "upright.png")
+    assert np.array_equal(gz.read_outline(tmp_path / name).points, gz.read_outline(tmp_path / "upright.png").points)
+
+
+def test_a_large_picture_keeps_its_own_pixels_as_units(tmp_path):
+    picture(zoom=16).save(tmp_path / "large.png")
+    found = shapely.points(gz.read_outline(tmp_path / "large.png").points)
+    assert shapely.distance(shapely.LinearRing(TEE * 320 + [1600, 1759]), found).max() < 3
+
+
+@pytest.mark.parametrize("side", [10_001, 60_000])
+def test_too_many_pixels_are_refused_from_the_header_alone(side, tmp_path):
+    (tmp_path / "huge.pgm").write_text(f"P5 {side} {side} 255\n")
+    with pytest.raises(gz.InputError, match="at most 100,000,000 pixels"):
+        gz.read_outline(tmp_path / "huge.pgm")
+
+
+def cropped_l(mode, ground, ink):
+    drawn = Image.new(mode, (90, 90), ink)
+    drawn.paste(ground, (30, 30, 90, 90))
+    return drawn
+
+
+def test_a_silhouette_that_runs_off_its_picture(tmp_path):
+    path = tmp_path / "l.png"
+    cropped_l("L", 0, 255).save(path)
+    found = advice(lambda **options: gz.read_outline(path, **options), ["parts", path], "picture's edge")
+    cropped_l("RGBA", (0, 0, 0, 0), (0, 0, 0, 255)).save(path)
+    disc = Image.new("L", (90, 90), 255)
+    ImageDraw.Draw(disc).ellipse((0, 0, 89, 89), 0)
+    disc.save(tmp_path / "disc.png")
+    found += [gz.read_outline(path), gz.read_outline(tmp_path / "disc.png")]
+    areas = [shapely.Polygon(each.points).area for each in found]
+    assert areas == pytest.approx([4500, 3600, 4500, np.pi * 45**2], rel=0.02)
+
+
+def test_an_outline_is_offered_only_the_options_that_give_one(tmp_path):
+    path = tmp_path / "tee.csv"
+    path.write_text("qq,x,y\n" + "".join(f"{i // 4},{x},{y}\n" for i, (x, y) in enumerate(TEE)))
+    (found,) = advice(lambda **options: gz.read_outline(path, **options), ["parts", path], "into blocks")
+    assert np.array_equal(found.points, gz.outline(TEE).points)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -15,9 +16,9 @@ from gestaltzoo.comparisons.observers.lapses import Grid, Marginal, integrate, l
 from gestaltzoo.comparisons.observers.observer import NAMES, Observer, Predictions
 from gestaltzoo.comparisons.pool import in_parallel
 from gestaltzoo.displays.checks import InputError, whole_number
-from gestaltzoo.displays.dots import Floats, Seed, as_points
+from gestaltzoo.displays.dots import Display, Floats, Seed, as_points
 from gestaltzoo.displays.reading import read_many
-from gestaltzoo.displays.responses import Responses, read_responses
+from gestaltzoo.displays.reading.responses import Responses, read_responses
 from gestaltzoo.inference.montecarlo import as_seed, available_cores
 from gestaltzoo.inference.results import recorded
 from gestaltzoo.inference.tables import counted
@@ -37,17 +38,18 @@ def fit(
     random_seed: Seed = None,
     progressbar: bool = True,
     cores: int | None = None,
-    **columns: str | None,
+    **columns: Any,
 ) -> Fit:
     """Each participant's evidence for each observer, with a lapse rate, and a hierarchical model across them.
 
     Parameters
     ----------
     displays
-        A mapping from names to dots, such as `read_many` returns, or the name of a file.
+        A mapping from names to dots, such as `read_many` returns, or a file or a DataFrame for it to read.
     responses
         A DataFrame or a file, with a row a trial. Its columns are `participant`, `display`, and one of `count`,
-        `labels` (one a dot), `orientation` (degrees anticlockwise from the x axis) or `slope`.
+        `labels` (one a dot), `orientation` (degrees anticlockwise from the x axis) or `slope`. A folder, a pattern
+        such as "data/*.csv" or a list gives several files, each one participant's unless a column says otherwise.
     observers
         `Observer`s, object classes or names such as "circular:bic", in a list or by name. By default, every named
         observer of the task.
@@ -59,12 +61,13 @@ def fit(
         Whether to sample the PyMC model across participants, if there are two or more.
     columns
         `participant`, `display` and `response` name the table's columns, and `task` says what the last one holds:
-        "count", "grouping", "orientation" or "slope". `sheet` and `decimal` are for files.
+        "count", "grouping", "orientation" or "slope". `display` may be several columns. `answers` maps keys to
+        responses, as {"left": 1, "right": 2} does. `sheet` and `decimal` are for files.
     """
     import xarray as xr
 
-    seed, cores, dots = as_seed(random_seed), available_cores(cores), _named_dots(displays)
-    trials = read_responses(responses, {name: len(points) for name, points in dots.items()}, **columns)
+    seed, cores, named = as_seed(random_seed), available_cores(cores), _named_displays(displays)
+    trials, dots = read_responses(responses, named, **columns), {name: each.points for name, each in named.items()}
     models, notes = _named_observers(observers, trials.task, method), list(trials.notes)
     if trials.task == "count":
         if k_max is None:
@@ -128,14 +131,17 @@ def fit(
     )  # fmt: skip
 
 
-def _named_dots(displays: Any) -> dict[str, Floats]:
-    displays = read_many(displays) if isinstance(displays, str | PathLike) else displays
+def _named_displays(displays: Any) -> dict[str, Display]:
+    displays = read_many(displays) if isinstance(displays, str | PathLike) or hasattr(displays, "iloc") else displays
     if not isinstance(displays, Mapping):
         raise InputError(f"displays must map names to dots, as gz.read_many does, not be a {type(displays).__name__}.")
+    if not displays:
+        raise InputError("There are no displays.")
     dots = {}
     for name, given in displays.items():
         try:
-            dots[str(name)] = as_points(given)
+            points = as_points(given)
+            dots[str(name)] = replace(given, points=points) if isinstance(given, Display) else Display(points)
         except InputError as error:
             raise InputError(f"Display {name!r}: {error}") from None
     if len(dots) < len(displays):

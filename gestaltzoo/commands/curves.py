@@ -15,25 +15,23 @@ SpatialScale = Annotated[float, Option(help="Above 1, detail is overlooked and p
 
 
 @dataclass(kw_only=True)
-class Shape(Output):
+class Shape(options.Reading, Output):
     """What every command on an outline takes."""
 
     file: Annotated[Path, Argument(help="A picture of a silhouette, or points in order around it.", show_default=False)]
     points: Annotated[int, Option(help="How many points of equal arc length stand for the outline.")] = 120
     occluded: Annotated[tuple[int, int] | None, Option(help="The hidden rows: START and STOP, counting from 0.")] = None
     occluder: Annotated[Path | None, Option(help="A file with the corners of a polygon that hides the outline.")] = None
-    x: options.X = None
-    y: options.Y = None
-    variable: options.Variable = None
-    decimal: options.Decimal = None
+    figure: options.Figure = None
 
     def read(self, closed: bool = True) -> "gz.Outline":
+        from gestaltzoo.displays.reading.displays import only_one, read_one
+
         self.check(self.file, *filter(None, [self.occluder]))
-        columns: dict[str, Any] = {"x": self.x, "y": self.y, "variable": self.variable, "decimal": self.decimal}
-        corners = gz.read(self.occluder, decimal=self.decimal) if self.occluder else None
-        return gz.read_outline(
-            self.file, self.points, occluded=self.occluded, occluder=corners, closed=closed, **columns
-        )
+        # The other options name the outline's columns, so none is suggested for the occluder.
+        corners = read_one(self.occluder, {"decimal": self.decimal}, None, only_one) if self.occluder else None
+        hidden: dict[str, Any] = {"occluded": self.occluded, "occluder": corners, "closed": closed}
+        return gz.read_outline(self.file, self.points, figure=self.figure, **hidden, **self.columns)
 
 
 @command

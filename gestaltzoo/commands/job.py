@@ -30,15 +30,11 @@ CLASSES: dict[str, Callable[[], "gz.ObjectClass"]] = {
 
 
 @dataclass(kw_only=True)
-class Dots(Output):
+class Dots(options.Reading, Output):
     """What every command on a file of dots takes."""
 
     file: options.File
-    x: options.X = None
-    y: options.Y = None
-    display: options.DisplayColumn = None
-    variable: options.Variable = None
-    decimal: options.Decimal = None
+    figure: options.Figure = None
     scheduler: options.Scheduler = None
     on_outlines: bool = field(default=False, init=False)
 
@@ -60,16 +56,11 @@ class Dots(Output):
     def _read(self) -> dict[str, Any]:
         from gestaltzoo.displays.reading import find_displays
 
-        columns = {
-            "x": self.x,
-            "y": self.y,
-            "display": self.display,
-            "variable": self.variable,
-            "decimal": self.decimal,
-        }
         if self.on_outlines:
-            return _outlines(self.file, columns)
-        return find_displays(self.file, **columns)
+            return _outlines(self.file, self.figure, self.columns)
+        if self.figure:
+            raise InputError("--figure is for a picture of a silhouette, with --objects part.")
+        return find_displays(self.file, **self.columns)
 
     def _run_many(self, *call: Any, **keywords: Any) -> None:
         from gestaltzoo.comparisons.batches.running import run_batch
@@ -107,13 +98,13 @@ class Job(Dots):
         return cast("gz.ObjectClass", replace(made, **asked) if asked else made)
 
 
-def _outlines(path: Path, columns: dict[str, Any]) -> dict[str, Any]:
+def _outlines(path: Path, figure: str | None, columns: dict[str, Any]) -> dict[str, Any]:
     """Each outline in a file, or what is wrong with it."""
     from gestaltzoo.displays.reading import find_displays
-    from gestaltzoo.displays.silhouettes import PICTURES
+    from gestaltzoo.displays.reading.pictures import PICTURES
 
-    if path.suffix.lower() in PICTURES:
-        return {path.stem: gz.read_outline(path, **columns)}
+    if path.suffix.lower() in PICTURES or figure:
+        return {path.stem: gz.read_outline(path, figure=figure, **columns)}
     found: dict[str, Any] = dict(find_displays(path, **columns))
     for name, points in found.items():
         try:

@@ -22,6 +22,10 @@ OBSERVERS = (
     "circular, elliptical, code1 or code2; for groupings also perceived; for orientations bayesian, pca or huber. "
     "A route may follow, as in circular:bic."
 )
+RESPONSES = (
+    "A row a trial: participant, display, and count, labels or orientation. Several files, a folder or a pattern "
+    "give one file for each participant."
+)
 Route = Annotated[str, Option(help="auto, exact, smc or bhc.")]
 
 
@@ -59,31 +63,32 @@ def perceive(job: Dots, method: Route = "auto") -> None:
 @command
 def fit(
     displays: options.File,
-    responses: Annotated[Path, Argument(help="A row a trial: participant, display, and count, labels or orientation.")],
+    responses: Annotated[list[Path], Argument(help=RESPONSES, show_default=False)],
     output: Output,
+    reading: options.Reading,
     observers: Annotated[str | None, Option(help=f"With commas between them: {OBSERVERS} [default: all]")] = None,
     method: Annotated[str, Option(help="The observers' route. The dissertation counts by bic.")] = "auto",
     k_max: Annotated[int | None, Option(help="The largest count on offer. [default: the largest given]")] = None,
     hierarchical: Annotated[bool, Option(help="Sample the model across participants.")] = True,
     participant: Annotated[str | None, Option(help="The responses' column that names the participant.")] = None,
-    response_display: Annotated[str | None, Option(help="The responses' column that names the display.")] = None,
+    response_display: Annotated[list[str] | None, Option(help="The responses' columns that name the display.")] = None,
     response: Annotated[str | None, Option(help="The column that holds the responses.")] = None,
     task: Annotated[str | None, Option(help="What it holds: count, grouping, orientation (degrees) or slope.")] = None,
+    answers: Annotated[list[str] | None, Option(help="What each key stands for, as in left=1,right=2.")] = None,
     sheet: Annotated[str | None, Option(help="The Excel sheet that holds the responses.")] = None,
-    x: options.X = None,
-    y: options.Y = None,
-    display: options.DisplayColumn = None,
-    variable: options.Variable = None,
-    decimal: options.Decimal = None,
+    response_decimal: Annotated[str | None, Option(help="The responses' decimal mark. [default: --decimal]")] = None,
 ) -> None:
     """Which observer explains each participant's responses."""
-    output.check(displays, responses)
-    dots = gz.read_many(displays, x=x, y=y, display=display, variable=variable, decimal=decimal)
+    from gestaltzoo.displays.reading.responses import response_files
+
+    output.check(displays, *response_files(responses, {displays})[0])
     found = gz.fit(
-        dots, responses, observers, method=method, k_max=k_max, hierarchical=hierarchical, participant=participant,
-        display=response_display, response=response, task=task, sheet=sheet, decimal=decimal, **output.arguments,
+        gz.read_many(displays, **reading.columns), responses, observers, method=method, k_max=k_max,
+        hierarchical=hierarchical, participant=participant, display=response_display or None, response=response,
+        task=task, answers=answers or None, sheet=sheet, decimal=response_decimal or reading.decimal,
+        **output.arguments,
     )  # fmt: skip
-    output.show(found, responses.name)
+    output.show(found, responses[0].name if len(responses) == 1 else displays.name)
 
 
 @command

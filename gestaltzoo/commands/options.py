@@ -1,16 +1,21 @@
 """The arguments that the commands share."""
 
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 File = Annotated[Path, Argument(help="The dots: CSV, TSV, text, .xlsx, .npy, .mat or JSON.", show_default=False)]
 X = Annotated[str | None, Option(help="The column that holds x.")]
 Y = Annotated[str | None, Option(help="The column that holds y.")]
-DisplayColumn = Annotated[str | None, Option(help="The column that tells displays apart.")]
-Variable = Annotated[str | None, Option(help="The MATLAB variable, JSON key or Excel sheet.")]
+DisplayColumns = Annotated[
+    list[str] | None, Option(help="The columns that tell displays apart, with commas between them, or none.")
+]
+Keep = Annotated[list[str] | None, Option(help="Columns that describe dots, and do not tell displays apart.")]
+Variable = Annotated[str | None, Option(help="The MATLAB variable, JSON key or Excel sheet; a.b is a field.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark, '.' or ',', if the file leaves it open.")]
+Figure = Annotated[str | None, Option(help="light or dark: which a silhouette is, if it runs off its picture.")]
 
 Objects = Annotated[
     str, Option(help="circular, elliptical, aspect-ratio, contour, part, clutter, any, or published-contour or -part.")
@@ -31,3 +36,19 @@ Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 Out = Annotated[Path | None, Option(help="Save the result: as netCDF, or as a table if the name ends in .csv.")]
 Report = Annotated[Path | None, Option(help="Write one self-contained HTML page.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run many displays on this Dask scheduler.")]
+
+
+@dataclass(kw_only=True)
+class Reading:
+    """The options of `gz.read_many`."""
+
+    x: X = None
+    y: Y = None
+    display: DisplayColumns = None
+    keep: Keep = None
+    variable: Variable = None
+    decimal: Decimal = None
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) or None for each in fields(Reading)}

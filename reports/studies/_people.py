@@ -7,7 +7,7 @@ import numpy as np
 from gestaltzoo.comparisons.observers.tuning import Judged
 from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.displays.reading import read_many
-from gestaltzoo.displays.responses import Responses, read_responses
+from gestaltzoo.displays.reading.responses import Responses, read_responses
 from gestaltzoo.reports.study import NeedsData, Setup
 
 ONE_ALLOWED = {"lasso": False, "colours": True}
@@ -42,9 +42,7 @@ def folds(n: int) -> Ints:
 def groupings(setup: Setup, name: str) -> tuple[dict[str, Judged], Responses]:
     """One data set's displays with people's groupings, by name, and the same responses as trials."""
     displays = read_many(data_file(setup, name, "displays.csv"))
-    trials = read_responses(
-        data_file(setup, name, "responses.csv.gz"), {key: len(dots) for key, dots in displays.items()}
-    )
+    trials = read_responses(data_file(setup, name, "responses.csv.gz"), displays)
     given: dict[str, list[np.ndarray]] = {}
     for key, labels in zip(trials.displays, trials.values, strict=True):
         given.setdefault(key, []).append(labels)
