@@ -12,7 +12,7 @@ from gestaltzoo.commands.job import Dots, Job
 from gestaltzoo.commands.output import Output, write_frame
 from gestaltzoo.commands.registry import command
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.files import check_writable
+from gestaltzoo.displays.files import TABLE, check_output
 
 DESIGNS = (
     "two-clusters, three-clusters, ellipse-and-disc, lattices, six-dots, segment-pairs, protruding-parts or "
@@ -97,7 +97,7 @@ def simulate(
     output: Output,
     trials: Annotated[int | None, Option(help="How many displays. [default: the experiment's]")] = None,
     observer: Annotated[str | None, Option(help=f"A model to respond: {OBSERVERS}")] = None,
-    responses: Annotated[Path | None, Option(help="Save the observer's responses, as CSV.")] = None,
+    responses: Annotated[Path | None, Option(help="Save the observer's responses, as .csv, .tsv or .xlsx.")] = None,
     lapse: Annotated[float, Option(help="The share of trials on which the observer guesses.")] = 0.0,
     noise: Annotated[float, Option(help="The sd of the observer's error in an orientation, in degrees.")] = 3.0,
 ) -> None:
@@ -106,7 +106,7 @@ def simulate(
     if responses:
         if observer is None:
             raise InputError("--responses needs an --observer to give them.")
-        check_writable(responses, output.out, output.report)
+        check_output(responses, TABLE, output.out, output.report)
     found = gz.simulate(design, trials, observer, lapse=lapse, noise=noise, **output.arguments)
     if responses:
         write_frame(found.responses, responses)
