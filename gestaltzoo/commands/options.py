@@ -33,7 +33,7 @@ Neighbors = Annotated[str, Option(help="The pairs that the tree may merge: delau
 Seed = Annotated[int | None, Option("--seed", "--random-seed", help="Makes the run repeatable.")]
 Cores = Annotated[int | None, Option(help="The most cores to use. [default: all]")]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
-Out = Annotated[Path | None, Option(help="Save the result: as netCDF, or as a table if the name ends in .csv.")]
+Out = Annotated[Path | None, Option(help="Save the result: as netCDF (.nc), or as a table (.csv, .tsv or .xlsx).")]
 Report = Annotated[Path | None, Option(help="Write one self-contained HTML page.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run many displays on this Dask scheduler.")]
 
