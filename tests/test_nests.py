@@ -121,6 +121,11 @@ def test_a_faulty_display_does_not_vanish(save, bad):
             gz.read_many(save(value, "json"))
 
 
+def test_displays_of_two_dots_are_not_taken_for_lists_of_x_and_y(save):
+    with pytest.raises(gz.InputError, match="Dot 1 is a list of 2"):
+        gz.read_many(save([A[:2], B[:2], A[0]], "json"))
+
+
 def test_an_empty_cell_is_named(save):
     with pytest.raises(gz.InputError, match="display '2'"):
         gz.read_many(save({"shown": cell([A, np.empty((0, 0)), B])}, "mat"))

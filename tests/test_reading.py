@@ -56,6 +56,10 @@ def write(tmp_path):
         "across,up\npx,px\n" + rows("{x},{y}"),
         "ID,POSITION_X,POSITION_Y,POSITION_Z\nSpot,X,Y,Z\n,(um),(um),(um)\n" + rows("ID{i},{x},{y},0.0"),
         "screen,1920,1080\nx,y\n" + rows("{x},{y}"),
+        "participant,session\nanna,1\n\nx,y\n" + rows("{x},{y}"),
+        "Plot of x and y values\nx y\n" + rows("{x} {y}"),
+        "trial and display\n" + rows("{x}\t{y}"),
+        "mm,mm\n" + rows("{x},{y}"),
         "#,x,y\n" + rows("{i},{x},{y}"),
         "# x y\n" + rows("{x}, {y}"),
         "x,y\n" + rows("# a remark, or two\n#9,9\n{x},{y}"),
@@ -98,6 +102,8 @@ def test_ordinary_text_reads_as_the_clean_file(write, text):
         ("t,u,v\nA,None,None\nA,1,2\n", "line 2, x is 'None'"),
         ("u,v\nlost,lost\n1,2\n3,4\n", "line 2, x is 'lost'"),
         ("None,None\n1,2\n3,4\n", "line 1, x is 'None'"),
+        ("x,y,vx,vy\n1,2,3,4\n,,1,2\n", "line 3, x is empty"),
+        ("1,2,3\n4,5,6\n\nmean_x,mean_y\n2.5,3.5\n", "Line 1 holds data"),
         ("x,y\n?,-\n1,2\n", "line 2, x is '\\?'"),
         ("A,1,2\ntrial,x,y\nB,3,4\n", "Line 1 holds data"),
         ("trial,image,x,y\na/b,c,1,2\na,b/c,3,4\n", "same name"),
@@ -135,6 +141,8 @@ def test_one_row_a_trial(write):
     "value",
     [
         DOTS.tolist(),
+        DOTS.astype(str).tolist(),
+        pd.DataFrame(DOTS, columns=["x", "y"]).to_dict(),
         [{"x": x, "y": y} for x, y in DOTS.tolist()],
         {"x": DOTS[:, 0].tolist(), "Y": DOTS[:, 1].tolist()},
         {"points": [{"x": x, "y": y} for x, y in DOTS.tolist()], "triangles": [{"p1": 0, "p2": 1, "p3": 2}]},
@@ -289,6 +297,7 @@ def test_data_frames_follow_the_same_rules():
         ("X,Y,X,Y\n1,2,7,8\n3,4,9,9\n5,7,,\n", "which two", [{"1": 3}, {"1": 2}, {"1": 3, "3": 2}, {"1": 5}]),
         ("a,,b,\nX,Y,X,Y\n1,2,7,8\n3,4,9,9\n", "'a X'", [{"1": 2}, {"1": 2}, {"a X": 2, "b X": 2}, {"1": 4}]),
         ('x,y\n"1,5","2,5"\n"3,5","4,5"\n', "list of two", [{"1": 2}, {"1": 2, "2": 2}]),
+        ('x,y\n"1,030.5",2.5\n3.5,4.5\n', "thousands", [{"1": 2}]),
     ],
 )
 def test_every_suggestion_works(write, text, cause, expected):
@@ -298,6 +307,8 @@ def test_every_suggestion_works(write, text, cause, expected):
 def test_a_pair_of_columns_for_each_dot(write):
     displays = gz.read_many(write("trial,x1,y1,x2,y2\n1,1,2,3,4\n2,5,6,7,8\n"), x="x1,x2", y=["y1", "y2"])
     assert displays["2"].points.tolist() == [[5, 6], [7, 8]]
+    with pytest.raises(gz.InputError, match="line 3, x is empty"):
+        gz.read_many(write("trial,x1,y1,x2,y2\n1,1,2,3,4\n2,,,,\n"), x="x1,x2", y="y1,y2")
 
 
 def test_rows_that_are_not_trials(write):

@@ -120,6 +120,7 @@ def test_keys_meet_by_name_in_any_order(tmp_path):
     text = "Trial No,participant,block,count\n1,a,2,3\n2,a,1,4\n"
     assert read(tmp_path, text, displays).displays == ["2/1", "1/2"]
     assert read(tmp_path, text, displays, display="Trial No,block").displays == ["2/1", "1/2"]
+    assert read(tmp_path, text.replace("block", "run"), displays, display="Trial No,run").displays == ["2/1", "1/2"]
     assert read(tmp_path, "display,count\n2/1,3\n", displays).displays == ["2/1"]
     with pytest.raises(gz.InputError, match="told apart by 'block', 'trial'"):
         read(tmp_path, "trial,count\n1,3\n", displays)
@@ -132,6 +133,10 @@ def test_an_unknown_stimulus_is_no_reason_to_match_by_trial(tmp_path, named):
     displays = shown(tmp_path) if named else of_sizes(dict.fromkeys("123", 4))
     with pytest.raises(gz.InputError, match="Line 3 answers stimulus '99'"):
         read(tmp_path, "trial,stimulus,count\n1,3,1\n2,99,1\n3,1,1\n", displays)
+
+
+def test_a_name_is_the_same_however_it_is_spelt_in_unicode(tmp_path):
+    assert read(tmp_path, "display,count\nZoe\u0308,1\n", shown(tmp_path, names=["Zoë", "b"])).displays == ["Zoë"]
 
 
 def test_the_displays_own_key_wins(tmp_path):

@@ -19,6 +19,7 @@ from gestaltzoo.displays.reading.records import dot_columns
 from gestaltzoo.displays.reading.table import (
     MISSING,
     TEXT,
+    THOUSANDS,
     Column,
     Table,
     as_numbers,
@@ -42,7 +43,7 @@ def displays_in(table: Table, options: Options) -> Found:
     if not len(table):
         raise InputError("It has no dots: no row holds numbers.")
     pairs = coordinates(table, options)
-    if len(pairs) > 1 or len(twins(table.names)) > 1:
+    if options.get("x") is not None and len({*pairs, *twins(table.names)}) > 1:
         table, pairs = _one_under_another(table, pairs)
     x, y = pairs[0]
     plain = {i: if_numbers(table.columns[i]) for i in (x, y)}
@@ -59,6 +60,8 @@ def _one_under_another(table: Table, pairs: list[Pair]) -> tuple[Table, list[Pai
     if any(has(xs, "[").any() for xs, _ in cells) and len(pairs) == 1:
         return table, pairs
     rows = [np.arange(np.flatnonzero((xs != "") | (ys != "")).max(initial=0) + 1) for xs, ys in cells]
+    if not any(as_text(table.columns[i][-1:])[0] for pair in [*pairs, *twins(table.names)] for i in pair):
+        rows[0] = np.arange(len(table))  # no pair goes on to the last row, which therefore lacks its dots
     if len(pairs) == 1:
         return table.take(rows[0]), pairs
     others = [i for i in range(len(table.names)) if not any(i in pair for pair in pairs)]
@@ -80,7 +83,11 @@ def _holds_lists(table: Table, x: int, y: int, options: Options) -> bool:
     if table.delimiter != "," or options.get("decimal") == "," or not commas:
         return False
     keys = [table.columns[i] for i in key_columns(table, options, (x, y))]
-    if options.get("decimal") == "." or (keys and numbered(*keys).max() + 1 == len(table)):
+    if keys and numbered(*keys).max() + 1 == len(table):
+        return True
+    if len(commas) < 2 * len(table) and all(THOUSANDS.fullmatch(cell.partition(".")[0]) for _, cell in commas):
+        return False
+    if options.get("decimal") == ".":
         return True
     cause = f"{commas[0][1]!r} on {table.place(commas[0][0])} could be one number or a list of two."
     raise Ambiguous(cause, [{"decimal": ","}, {"decimal": "."}])

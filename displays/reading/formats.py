@@ -115,7 +115,7 @@ def _decoded(data: bytes) -> io.TextIOWrapper:
 
     encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError("It is not text, nor is it named .xlsx, .npy or .mat; save it as CSV.")
+        raise InputError("It is not text, or has control characters in it; save it as CSV, .xlsx, .npy or .mat.")
     return io.TextIOWrapper(io.BytesIO(data), encoding, errors="backslashreplace")
 
 

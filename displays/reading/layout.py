@@ -45,9 +45,10 @@ def table_in_text(lines: Iterator[str], asked: Collection[str]) -> Table:
     def fit(delimiter: str) -> tuple[float, ...]:
         """A known header over a row of cells; then rows that hold two numbers; then the share of cells that do."""
         rows = [cells for _, cells in _filled(_split(sample, delimiter, strict=False))]
+        at = _known_header(rows, asked, delimiter)
+        below = [] if at is None else rows[at + 1 :]
         headed = any(
-            is_header(_uncommented(above), asked) and len(below) > 1 and not below[0].endswith((",", ";"))
-            for above, below in pairwise(rows)
+            len(cells) > 1 and cells[0] not in MARKS and cells[0][-1:] not in (",", ";") for cells in below[:3]
         )
         marks = [[is_data(cell) for cell in cells if cell] for cells in rows]
         share = sum(map(sum, marks)) / (sum(map(len, marks)) or 1)
@@ -81,7 +82,7 @@ def table_in_rows(rows: Iterable[Row], asked: Collection[str], delimiter: str = 
     """
     rest = iter(rows)
     top = list(islice(_filled(rest), SAMPLE))
-    header, start = _find_header(top, asked)
+    header, start = _find_header(top, asked, delimiter)
     body, parts = chain(top[start:], rest), []
     while True:
         part, header = _section(body, header, delimiter)
@@ -99,30 +100,42 @@ def table_in_rows(rows: Iterable[Row], asked: Collection[str], delimiter: str = 
     return whole.with_column("section", np.repeat(np.arange(1, len(parts) + 1), list(map(len, parts))))
 
 
-def _find_header(rows: list[Row], asked: Collection[str]) -> tuple[list[str], int]:
+def _find_header(rows: list[Row], asked: Collection[str], delimiter: str) -> tuple[list[str], int]:
     """The header, which is empty if there is none, and the index of the first row under it."""
     texts = [cells for _, cells in rows]
     if ["", "0", "1"] in texts[:1]:  # pandas, for an array with its index
         return ["", "x", "y"], 1
-    known = (i for i, cells in enumerate(texts) if is_header(_uncommented(cells), asked))
-    if (at := next(known, None)) is None:
-        first = next((i for i in range(len(texts)) if _starts_data(texts, i)), None)
-        at = 0 if first is None else first - 1
-        while at >= 0 and texts and _is_unlike_a_header(texts[at]) and _width(texts[at]) > 1:
+    headed = True
+    if (at := _known_header(texts, asked, delimiter)) is None:
+        first = next((i for i in range(len(texts)) if _starts_data(texts, i)), min(len(texts), 1))
+        at = first - 1
+        while at >= 0 and _is_unlike_a_header(texts[at]) and _width(texts[at]) > 1:
             at -= 1
-        if at < 0 or not texts or _width(_uncommented(texts[at])) < max(_width(texts[first or 0]) - 1, 2):
-            return [], at + 1 if texts else 0
+        headed = at >= 0 and _width(_uncommented(texts[at])) >= max(_width(texts[min(first, len(texts) - 1)]) - 1, 2)
     start = at + 1
     while start < len(texts) and _is_subheading(texts[start], asked):
         start += 1
-    if at and start < len(texts):
-        above, below = ([is_data(cell) for cell in texts[i][: _width(texts[i])]] for i in (at - 1, start))
-        if above == below and sum(above) > 1 and not texts[at - 1][0].startswith(MARKS):
-            raise InputError(f"Line {rows[at - 1][0]} holds data, but the header is under it; put the header first.")
+    if not headed:
+        return [], start
+    marks = [[is_data(cell) for cell in cells[: _width(cells)]] for cells in texts[: start + 1]]
+    for i in range(at):
+        if sum(marks[i]) > 1 and (all(marks[i]) or marks[i] == marks[-1]) and not texts[i][0].startswith(MARKS):
+            raise InputError(f"Line {rows[i][0]} holds data, but the header is under it; put the header first.")
     header = _uncommented(texts[at])
     if texts[at][0] in MARKS and start < len(texts) and _width(texts[at]) == _width(texts[start]):
         header = ["", *header]  # the mark heads a column of row numbers
     return _under_banner(header, texts[at - 1]) if at else header, start
+
+
+def _known_header(rows: list[list[str]], asked: Collection[str], delimiter: str) -> int | None:
+    """The first row of known headings, unless it only gives the session's details, just above the table's own."""
+    known = [
+        i
+        for i, (cells, below) in enumerate(pairwise([*map(_uncommented, rows), []]))
+        if is_header(cells, asked) and not (delimiter == " " and len(cells) > len(below) > 0)  # that is a sentence
+    ]
+    own = (i for i in known if i <= known[0] + 2 and (twins(_uncommented(rows[i])) or any(map(is_response, rows[i]))))
+    return next(own, known[0]) if known else None
 
 
 def _starts_data(rows: list[list[str]], i: int) -> bool:

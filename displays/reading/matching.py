@@ -1,6 +1,7 @@
 """Which display each row of responses answers. Columns meet the displays' keys by name, not by what fits."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from itertools import permutations
 
@@ -31,8 +32,10 @@ def match(
         columns = table.find(given)
         if not columns:
             raise InputError("Name at least one column that says which display was answered.")
-        by_name = [i for found in namesakes for i in found if i in columns]
-        columns = by_name if sorted(by_name) == sorted(columns) else columns
+        if len(columns) == len(keys):  # a key's namesake takes its place, and the others fill in, in the order given
+            places = {i: at for at, found in enumerate(namesakes) for i in found if i in columns}
+            free = (at for at in range(len(keys)) if at not in places.values())
+            columns.sort(key=lambda i: places[i] if i in places else next(free))
         if 1 < len(keys) != len(columns) and not lookup.fits(columns):
             raise _incomplete(table, keys)
     elif keys and all(len(found) == 1 for found in namesakes):
@@ -109,15 +112,15 @@ class _Lookup:
 
     def __init__(self, table: Table, displays: Mapping[str, Display]) -> None:
         self.table, self.displays = table, displays
-        wholes = {_as_whole(name): name for name in displays}
-        self.known = (wholes if len(wholes) == len(displays) else {}) | {name: name for name in displays}
+        plain = {_plain(name): name for name in displays}
+        self.known = (plain if len(plain) == len(displays) else {}) | {name: name for name in displays}
 
     def n_parts(self) -> int:
         return min(name.count("/") for name in self.displays) + 1
 
     def _found(self, columns: list[int]) -> list[str | None]:
         rows = map("/".join, zip(*(as_text(self.table.columns[i]).tolist() for i in columns), strict=True))
-        return [self.known.get(name) or self.known.get(_as_whole(name)) for name in rows]
+        return [self.known.get(name) or self.known.get(_plain(name)) for name in rows]
 
     def fits(self, columns: list[int]) -> bool:
         return all(self._found(columns))
@@ -148,6 +151,6 @@ class _Lookup:
             raise Ambiguous(cause, ({"display": each} for each in choices))
 
 
-def _as_whole(name: str) -> str:
-    """A column of numbers that has a gap in it is written as 1.0, 2.0, ..."""
-    return re.sub(r"(?<![^/])(\d+)\.0+(?![^/])", r"\1", name)
+def _plain(name: str) -> str:
+    """A column of numbers that has a gap in it is written as 1.0, 2.0, ..., and macOS may write ë as two characters."""
+    return re.sub(r"(?<![^/])(\d+)\.0+(?![^/])", r"\1", unicodedata.normalize("NFC", name))

@@ -18,7 +18,8 @@ from gestaltzoo.displays.reading.table import TEXT, Column, Table, as_column, st
 def displays_in_nest(nest: Nest, options: Options) -> Found:
     matlab = nest.suffix == ".mat"
     try:
-        leaves = find_leaves(_regular(nest.value, matlab), options.get("variable"), named=nest.suffix == ".json")
+        value = [nest.value] if axes(nest.value, scalar=True) and len(nest.value) == 2 else nest.value  # one dot
+        leaves = find_leaves(_regular(value, matlab), options.get("variable"), named=nest.suffix == ".json")
     except RecursionError:
         raise InputError("Its lists are nested too deeply.") from None
     shapes = {leaf.value.shape for leaf in leaves if isinstance(leaf.value, np.ndarray) and is_dots(leaf.value)}
@@ -41,6 +42,8 @@ def _regular(value: Any, matlab: bool) -> Any:
     if not isinstance(value, dict):
         return value
     x, y = _x_and_y(value)
+    if isinstance(x, dict) and all(isinstance(item, dict) and item.keys() == x.keys() for item in value.values()):
+        return [{name: item[row] for name, item in value.items()} for row in x]  # as pandas writes JSON
     if isinstance(x, list) and isinstance(y, list) and len(x) == len(y) and vector(x) is None:
         lists = {name: item for name, item in value.items() if isinstance(item, list) and len(item) == len(x)}
         entries = vectors(value, len(x)) | lists
@@ -121,6 +124,8 @@ def _many(leaves: list[Leaf], options: Options) -> Found:
         kept = [table.names[i] for i in table.find(options.get("keep") or ())]
         return displays_in(table, options | {"keep": kept + levels[1:]})
     found = displays_in(table, options | {"display": keys}) | faults
+    if found.keys() != set(order):
+        raise InputError("Its displays are not all nested alike.")
     for name, display in found.items():
         if keys is levels and not isinstance(display, InputError):
             found[name] = replace(display, named_by={})

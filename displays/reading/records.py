@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError
+from gestaltzoo.displays.reading.layout import is_data
 from gestaltzoo.displays.reading.names import twins
 from gestaltzoo.displays.reading.table import Column, as_column
 
@@ -53,8 +54,12 @@ def is_dots(value: Any) -> bool:
 
 def _is_dot(item: Any) -> bool:
     if isinstance(item, list | tuple):
-        return len(item) > 1 and all(map(is_scalar, item)) and any(isinstance(each, int | float) for each in item)
+        return len(item) > 1 and all(map(is_scalar, item)) and any(map(_is_number, item))
     return axes(item, scalar=True) is not None
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) or (isinstance(value, str) and is_data(value))
 
 
 def dot_columns(value: Any) -> dict[str, Column]:
@@ -77,7 +82,7 @@ def dot_columns(value: Any) -> dict[str, Column]:
     else:
         width = len(next(filter(_is_dot, value)))
         for i, item in enumerate(value, start=1):
-            if not isinstance(item, list | tuple) or len(item) != width:
+            if not isinstance(item, list | tuple) or len(item) != width or vector(item) is None:
                 raise InputError(f"Dot {i} is {holding(item)}, unlike the others.")
         columns = [as_column(column) for column in zip(*value, strict=True)]
     return dict(zip("xy" if len(columns) == 2 else map(str, range(1, len(columns) + 1)), columns, strict=True))

@@ -86,7 +86,7 @@ def _entries(record: dict[str, Any], named: bool, asked: Route) -> dict[str, lis
 
     def is_faulty(item: Any) -> bool:
         if isinstance(item, dict):
-            return not fields.isdisjoint(item)
+            return not fields.isdisjoint(item) or axes(item, scalar=True) is not None
         return item is None or (
             isinstance(item, list) and not any(each is not None and is_scalar(each) for each in item)
         )
