@@ -116,6 +116,13 @@ def test_tables_are_what_their_names_say_and_text_stays_text(tmp_path, monkeypat
         gz.count(gz.example()).save(tmp_path / "c.xlsx")
 
 
+def test_simulated_responses_are_written_as_their_name_says(tmp_path):
+    arguments = ["simulate", "two-clusters", "--trials", 2, "--observer", "code1", "--responses"]
+    assert "end its name in .csv" in run(*arguments, tmp_path / "a.nc").stderr
+    assert run(*arguments, tmp_path / "a.xlsx").exit_code == 0
+    assert pd.read_excel(tmp_path / "a.xlsx")["participant"].tolist() == ["simulated code1"] * 2
+
+
 def test_a_name_that_the_terminal_cannot_show(tmp_path):
     source, page = tmp_path / "Łódź.csv", tmp_path / "page.html"
     source.write_text(
