@@ -204,7 +204,7 @@ def _section(rows: Iterator[Row], header: list[str], delimiter: str) -> tuple[Ta
 
 def _block(cells: list[str], width: int) -> list[Column]:
     """Move cells, row after row, out of a list and into columns."""
-    columns = [np.fromiter(map(str.strip, cells[i::width]), TEXT, len(cells) // width) for i in range(width)]
+    columns = [np.array(list(map(str.strip, cells[i::width])), TEXT) for i in range(width)]
     cells.clear()
     return columns
 
