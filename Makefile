@@ -1,7 +1,7 @@
 # Every target sets up what it needs. PYTHON=/path/to/python picks the interpreter.
 BIN := .venv/bin
 LOWEST := build/lowest
-PACKAGES := comparisons displays inference models reports
+PACKAGES := comparisons displays inference models observers reports
 CANDIDATES := python3.13 python3.12 python3 python $(wildcard $(or $(PYENV_ROOT),$(HOME)/.pyenv)/versions/3.1[2-9]*/bin/python) python3.14
 
 .PHONY: demo test test-lowest lint bench clean
@@ -28,7 +28,7 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	@# mypy cannot follow pyproject.toml's package-dir table, so lay the package out as it is installed.
 	@rm -rf build/typed && mkdir -p build/typed/gestaltzoo
-	@for path in gestaltzoo/*.py* gestaltzoo/calls gestaltzoo/commands $(PACKAGES); do ln -s ../../../$$path build/typed/gestaltzoo/; done
+	@for path in gestaltzoo/*.py* gestaltzoo/batches gestaltzoo/calls gestaltzoo/commands $(PACKAGES); do ln -s ../../../$$path build/typed/gestaltzoo/; done
 	cd build/typed && ../../$(BIN)/mypy --strict --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p gestaltzoo
 
 bench: .venv/ready

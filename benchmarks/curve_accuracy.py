@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import gestaltzoo as gz
 from gestaltzoo.displays.plane import arc_lengths, as_complex, as_pairs, footpoints
-from gestaltzoo.displays.specimens import CONTOURS, PART_COUNTS, in_clutter
+from gestaltzoo.displays.stimuli.specimens import CONTOURS, PART_COUNTS, in_clutter
 
 RUNS = 50
 QUIET = {"progressbar": False}

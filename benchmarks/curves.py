@@ -14,9 +14,9 @@ from scipy.special import gammaln
 from timing import Row, cpu_seconds, shown, speedup, timed
 
 import gestaltzoo as gz
-from gestaltzoo.displays.circles import inscribed_circles
+from gestaltzoo.displays.outlines.circles import inscribed_circles
 from gestaltzoo.displays.plane import as_complex, as_pairs, outward_normals
-from gestaltzoo.displays.specimens import wandering
+from gestaltzoo.displays.stimuli.specimens import wandering
 
 BASIS = BSpline([0, 0, 0, 0, 1 / 3, 2 / 3, 1, 1, 1, 1], np.eye(6), 3)
 TRACE, SLOPE, BEND = (BASIS(np.linspace(0, 1, 1000), order) for order in range(3))

@@ -22,9 +22,9 @@ from timing import Row, cpu_seconds, shown, speedup, timed
 
 import gestaltzoo as gz
 from gestaltzoo.displays.reading import EXAMPLE
-from gestaltzoo.inference.partitions.chain import advance
-from gestaltzoo.inference.tables import Table
-from gestaltzoo.models.groupings import dirichlet_process
+from gestaltzoo.inference.collapsed.chain import advance
+from gestaltzoo.inference.results.tables import Table
+from gestaltzoo.models.priors.contract import dirichlet_process
 
 QUIET = {"progressbar": False, "cores": 1}
 # A child's peak memory starts from its parent's, so a small process runs the command and reports it.

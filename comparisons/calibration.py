@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from gestaltzoo.comparisons.pool import in_parallel
 from gestaltzoo.comparisons.replicates import UNCOMPILED
 from gestaltzoo.displays.checks import number_above, whole_number
-from gestaltzoo.displays.dots import Floats, Ints, Seed, group_sizes
+from gestaltzoo.displays.labels import group_sizes
+from gestaltzoo.displays.types import Floats, Ints, Seed
+from gestaltzoo.inference.collapsed.sampler import estimate
+from gestaltzoo.inference.collapsed.summaries import log_joints
 from gestaltzoo.inference.montecarlo import as_seed
-from gestaltzoo.inference.partitions.sampler import estimate
-from gestaltzoo.inference.partitions.summaries import log_joints
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.results import Result, recorded
-from gestaltzoo.inference.tables import Section, Table
+from gestaltzoo.inference.results.result import Result, recorded
+from gestaltzoo.inference.results.tables import Section, Table
+from gestaltzoo.inference.running.pool import in_parallel
 from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.groupings import dirichlet_process
+from gestaltzoo.models.priors.contract import dirichlet_process
 
 LEVEL = 0.005  # the chance that a sound sampler fails, over all the quantities
 DRAWS = 100
@@ -154,7 +155,7 @@ def _rank(truth: float, draws: Floats, rng: np.random.Generator) -> float:
 
 
 def _rank_parameters(objects: ObjectClass, task: tuple[Floats, dict[str, Floats], int]) -> dict[str, float]:
-    from gestaltzoo.inference.smc.sampler import smc
+    from gestaltzoo.inference.tempered.sampler import smc
 
     (dots, truths, seed), rng = task, np.random.default_rng((task[2], 1))
     model = Problem(dots, objects).model(np.zeros(len(dots), dtype=np.int64))

@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike
 from gestaltzoo.comparisons import replicates as predictive
 from gestaltzoo.comparisons.findings import Finding, judged, overall
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Seed
+from gestaltzoo.displays.types import Floats, Seed
 from gestaltzoo.inference.montecarlo import as_seed
-from gestaltzoo.inference.progress import progress
-from gestaltzoo.inference.results import Evidence, Result, recorded
-from gestaltzoo.inference.routes.components import SCORE_NOTES, Run
-from gestaltzoo.inference.tables import Section, Table
+from gestaltzoo.inference.results.evidence import Evidence
+from gestaltzoo.inference.results.result import Result, recorded
+from gestaltzoo.inference.results.tables import Section, Table
+from gestaltzoo.inference.routes.components import SCORE_NOTES
+from gestaltzoo.inference.running.progress import progress
+from gestaltzoo.inference.running.run import Run
 
 R_HAT = 1.01
 ESS = 400

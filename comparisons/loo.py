@@ -13,24 +13,24 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Flags, Floats
+from gestaltzoo.displays.types import Flags, Floats
 from gestaltzoo.inference.exact.recursion import leave_one_out as by_recursion
-from gestaltzoo.inference.montecarlo import effective_share, run_chains
-from gestaltzoo.inference.predictive import (
+from gestaltzoo.inference.groupings.predictive import (
     PriorOf,
     log_conditionals,
     log_density,
     seats_of_groupings,
     seats_of_tree,
 )
+from gestaltzoo.inference.montecarlo import effective_share, run_chains
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.progress import progress
-from gestaltzoo.inference.results import Evidence
-from gestaltzoo.inference.routes.components import Run
+from gestaltzoo.inference.results.evidence import Evidence
+from gestaltzoo.inference.results.tables import Table, counted
 from gestaltzoo.inference.routes.group import full_method
-from gestaltzoo.inference.tables import Table, counted
-from gestaltzoo.inference.tree import Tree
-from gestaltzoo.models.groupings import finite_mixture
+from gestaltzoo.inference.running.progress import progress
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tree.tree import Tree
+from gestaltzoo.models.priors.contract import finite_mixture
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -148,7 +148,7 @@ def _without(problem: Problem, row: int) -> Problem:
 
 
 def _refit(problem: Problem, prior_of: PriorOf, row: int, run: Run) -> float:
-    from gestaltzoo.inference.partitions.sampler import estimate
+    from gestaltzoo.inference.collapsed.sampler import estimate
 
     rest, seed = _without(problem, row), run.stream(0, int(problem.places[row]))
     _, sample = estimate(rest.scorer, prior_of(rest.n), seed, False, run.cores, chains=8, draws=125, target_se=10)

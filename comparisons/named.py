@@ -14,19 +14,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of, whole_number
-from gestaltzoo.displays.dots import Floats, Ints, Seed, as_labels, renumber
+from gestaltzoo.displays.labels import as_labels, renumber
+from gestaltzoo.displays.types import Floats, Ints, Seed
 from gestaltzoo.inference.exact.recursion import Recursion
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.progress import progress
-from gestaltzoo.inference.results import Result
-from gestaltzoo.inference.routes.components import SCORE_NOTES, Run, on_model
-from gestaltzoo.inference.tables import Section, Table, probability, with_error
-from gestaltzoo.inference.tree import ALPHA
-from gestaltzoo.models.concentration import Concentration
+from gestaltzoo.inference.results.result import Result
+from gestaltzoo.inference.results.tables import Section, Table, probability, with_error
+from gestaltzoo.inference.routes.components import SCORE_NOTES, on_model
+from gestaltzoo.inference.running.progress import progress
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tree.tree import ALPHA
 from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.groupings import GroupingPrior
 from gestaltzoo.models.logs import normalised
+from gestaltzoo.models.priors.concentration import Concentration
+from gestaltzoo.models.priors.contract import GroupingPrior
 
 if TYPE_CHECKING:
     import xarray as xr

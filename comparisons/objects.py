@@ -15,18 +15,20 @@ from gestaltzoo.comparisons.loo import LeaveOneOut, leave_one_out, loo_notes, lo
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import averaged
 from gestaltzoo.displays.checks import InputError, number_above, one_of
-from gestaltzoo.displays.dots import Floats, Seed
+from gestaltzoo.displays.types import Floats, Seed
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.progress import progress
-from gestaltzoo.inference.results import Evidence, Result, all_reliable, recorded
-from gestaltzoo.inference.routes.components import Run, by_method
+from gestaltzoo.inference.results.evidence import Evidence, all_reliable
+from gestaltzoo.inference.results.result import Result, recorded
+from gestaltzoo.inference.results.tables import Section, Table, probability, with_error
+from gestaltzoo.inference.routes.components import by_method
 from gestaltzoo.inference.routes.evidence import usual_k_max
 from gestaltzoo.inference.routes.group import full_method
-from gestaltzoo.inference.tables import Section, Table, probability, with_error
+from gestaltzoo.inference.running.progress import progress
+from gestaltzoo.inference.running.run import Run
 from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.groupings import finite_mixture
 from gestaltzoo.models.logs import normalised
+from gestaltzoo.models.priors.contract import finite_mixture
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,13 +11,13 @@ from gestaltzoo.comparisons.objects import ObjectComparison, compare_objects
 from gestaltzoo.comparisons.posteriors import PosteriorComparison, compare_posteriors
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.displays.checks import number_above, one_of
-from gestaltzoo.displays.dots import Seed
+from gestaltzoo.displays.types import Seed
 from gestaltzoo.inference.montecarlo import as_seed
-from gestaltzoo.inference.progress import progress
-from gestaltzoo.inference.results import Result, recorded
-from gestaltzoo.inference.routes.components import Run
-from gestaltzoo.inference.tables import Section
-from gestaltzoo.inference.tree import ALPHA, NEIGHBORS
+from gestaltzoo.inference.results.result import Result, recorded
+from gestaltzoo.inference.results.tables import Section
+from gestaltzoo.inference.running.progress import progress
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tree.tree import ALPHA, NEIGHBORS
 from gestaltzoo.models.contract import ObjectClass
 
 

@@ -14,17 +14,19 @@ from gestaltzoo.comparisons.loo import LeaveOneOut, leave_one_out, loo_notes, lo
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import total_variation
 from gestaltzoo.displays.checks import number_above, one_of
-from gestaltzoo.displays.dots import Floats, Ints, Seed, renumber, single_moves
-from gestaltzoo.inference.grouping import Grouping
+from gestaltzoo.displays.labels import renumber, single_moves
+from gestaltzoo.displays.types import Floats, Ints, Seed
+from gestaltzoo.inference.collapsed.summaries import log_joints
 from gestaltzoo.inference.montecarlo import as_seed
-from gestaltzoo.inference.partitions.summaries import log_joints
-from gestaltzoo.inference.results import Result
-from gestaltzoo.inference.routes.components import SCORE_NOTES, Run
+from gestaltzoo.inference.results.grouping import Grouping
+from gestaltzoo.inference.results.result import Result
+from gestaltzoo.inference.results.tables import Section, Table, probability, with_error
+from gestaltzoo.inference.routes.components import SCORE_NOTES
 from gestaltzoo.inference.routes.group import SMC_OPTIONS, by_tree, full_method, full_posterior
-from gestaltzoo.inference.tables import Section, Table, probability, with_error
-from gestaltzoo.inference.tree import ALPHA, Tree
-from gestaltzoo.models.concentration import Concentration
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tree.tree import ALPHA, Tree
 from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.priors.concentration import Concentration
 
 if TYPE_CHECKING:
     import pandas as pd

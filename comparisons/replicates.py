@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.grouping import Grouping
+from gestaltzoo.displays.types import Floats
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.progress import quiet_pymc
-from gestaltzoo.inference.results import Evidence
-from gestaltzoo.inference.routes.components import Run, on_model
+from gestaltzoo.inference.results.evidence import Evidence
+from gestaltzoo.inference.results.grouping import Grouping
+from gestaltzoo.inference.routes.components import on_model
+from gestaltzoo.inference.running.progress import quiet_pymc
+from gestaltzoo.inference.running.run import Run
 
 REPLICATES = 400
 MOST_GROUPS = 20

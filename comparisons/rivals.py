@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.models.circular import Circular
+from gestaltzoo.models.clusters.circular import Circular
+from gestaltzoo.models.clusters.elliptical import Elliptical
 from gestaltzoo.models.contract import ObjectClass, distinct_names, require_comparable
-from gestaltzoo.models.elliptical import Elliptical
 
 
 def rivals(dots: ArrayLike, objects: ObjectClass | Sequence[ObjectClass] | None) -> dict[str, Problem]:

@@ -14,16 +14,18 @@ from numpy.typing import ArrayLike
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import Check, count_checks, overall, shape_checks, yardstick
 from gestaltzoo.displays.checks import number_above
-from gestaltzoo.displays.dots import Floats, Seed
+from gestaltzoo.displays.types import Floats, Seed
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.progress import progress
-from gestaltzoo.inference.results import Count, Evidence, Result, recorded
-from gestaltzoo.inference.routes.components import Run, by_method, require_components, require_model
+from gestaltzoo.inference.results.evidence import Count, Evidence
+from gestaltzoo.inference.results.result import Result, recorded
+from gestaltzoo.inference.results.tables import Section, Table, counted, probability, with_error
+from gestaltzoo.inference.routes.components import by_method, require_components, require_model
 from gestaltzoo.inference.routes.evidence import as_count, usual_k_max
 from gestaltzoo.inference.routes.group import quick_limit, total_evidence
-from gestaltzoo.inference.tables import Section, Table, counted, probability, with_error
-from gestaltzoo.inference.tree import ALPHA, Tree
+from gestaltzoo.inference.running.progress import progress
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tree.tree import ALPHA, Tree
 from gestaltzoo.models.contract import ObjectClass
 
 if TYPE_CHECKING:
@@ -241,7 +243,7 @@ def _routes_of(objects: ObjectClass) -> list[str]:
 def _timed(problem: Problem, method: str, k: int, run: Run) -> tuple[Evidence, float]:
     """One evidence and the seconds it took, leaving out compilation."""
     if method == "smc":
-        from gestaltzoo.inference.smc.sampler import compile_ahead
+        from gestaltzoo.inference.tempered.sampler import compile_ahead
 
         compile_ahead(problem.model(problem.hypothesis(k, None)), run.progressbar)
     else:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.results import Count, Evidence
+from gestaltzoo.displays.types import Floats
+from gestaltzoo.inference.results.evidence import Count, Evidence
 from gestaltzoo.models.logs import normalised
 
 SAID = {"exact": "the exact sum", "smc": "SMC", "bic": "BIC", "bhc": "the greedy tree", "laplace": "Laplace's method"}

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.spatial import Delaunay, KDTree
 from scipy.spatial.distance import cdist
 
-from gestaltzoo.displays.dots import Floats, Ints, center_and_size
+from gestaltzoo.displays.dots import center_and_size
+from gestaltzoo.displays.types import Floats, Ints
 
 FLAT = 1e-7  # a display thinner than this, for its length, is a row
 

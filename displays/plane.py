@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gestaltzoo.displays.checks import InputError, number_above
-from gestaltzoo.displays.dots import Floats
+from gestaltzoo.displays.types import Floats
 
 type Complexes = NDArray[np.complex128]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError, whole_number
-from gestaltzoo.displays.dots import Floats, Ints, Seed
+from gestaltzoo.displays.types import Floats, Ints, Seed
 
 FEWEST_CHAINS = 8
 LARGEST_SE = 0.5

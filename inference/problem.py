@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, whole_number
-from gestaltzoo.displays.dots import Floats, Ints, as_labels, as_points, canonical_order
+from gestaltzoo.displays.dots import as_points, canonical_order
+from gestaltzoo.displays.labels import as_labels
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.limits import EXACT_LIMIT
-from gestaltzoo.inference.results import recorded
-from gestaltzoo.models.concentration import Concentration
+from gestaltzoo.inference.results.result import recorded
+from gestaltzoo.models.clusters.elliptical import Elliptical
 from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.elliptical import Elliptical
+from gestaltzoo.models.priors.concentration import Concentration
 from gestaltzoo.models.scores import Scorer
 from gestaltzoo.models.snapshot import snapshot
 
@@ -97,7 +99,7 @@ class Problem:
 
     def model(self, hypothesis: int | Ints) -> pm.Model:
         """The PyMC model of a checked hypothesis."""
-        from gestaltzoo.inference.guessing import guesses
+        from gestaltzoo.inference.tempered.guessing import guesses
         from gestaltzoo.models.hypotheses import labelled_model, mixture_model
 
         if isinstance(hypothesis, int):

@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError, number_above
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.contract import Guess, ObjectClass, Tensor, distinct_names, require_comparable
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.logs import normalised

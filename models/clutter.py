@@ -17,8 +17,9 @@ from typing import Self
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError, number_above
-from gestaltzoo.displays.dots import Floats, Ints, canonical_order, center_and_size
+from gestaltzoo.displays.dots import canonical_order, center_and_size
 from gestaltzoo.displays.plane import as_complex, as_pairs, as_position
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.contract import ObjectClass, Tensor
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.scores import Moments, Scorer

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.types import Floats, Ints
 
 if TYPE_CHECKING:
     from gestaltzoo.models.scores import Scorer

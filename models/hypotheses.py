@@ -8,9 +8,9 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Ints
-from gestaltzoo.models.concentration import Concentration
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.contract import ObjectClass, Tensor
+from gestaltzoo.models.priors.concentration import Concentration
 
 TRUNCATION_ERROR = 0.005
 MOST_STICKS = 60

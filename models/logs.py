@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats
+from gestaltzoo.displays.types import Floats
 
 
 def log_total(log_weights: Floats) -> float:

@@ -6,7 +6,7 @@ a score's bits, and those bits XOR the group's 64-bit key: a slot that two threa
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.jit import jit
 
 MOST_BITS = 20  # 16 MB, of which only the pages that are used take memory

@@ -15,7 +15,7 @@ import numpy as np
 from numba import types
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.jit import inlined, jit
 
 type Moments = tuple[float, float, float, float, float, float]

@@ -8,9 +8,10 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 from scipy.optimize import linear_sum_assignment
 
-from gestaltzoo.displays.dots import Floats, Ints, center_and_size
-from gestaltzoo.inference.grouping import Grouping
-from gestaltzoo.inference.tree import Tree
+from gestaltzoo.displays.dots import center_and_size
+from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.results.grouping import Grouping
+from gestaltzoo.inference.tree.tree import Tree
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.reports.panels import COLORS
 

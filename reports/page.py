@@ -7,7 +7,7 @@ from os import PathLike
 from jinja2 import Environment
 
 from gestaltzoo.displays.files import PAGE, check_output, replacing
-from gestaltzoo.inference.results import Result
+from gestaltzoo.inference.results.result import Result
 from gestaltzoo.reports.panels import panels_of
 
 

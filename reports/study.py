@@ -12,8 +12,8 @@ from PIL import Image
 
 from gestaltzoo.displays.checks import one_of
 from gestaltzoo.displays.files import replacing
-from gestaltzoo.inference.progress import progress
-from gestaltzoo.inference.tables import Section, Table
+from gestaltzoo.inference.results.tables import Section, Table
+from gestaltzoo.inference.running.progress import progress
 from gestaltzoo.reports import studies
 from gestaltzoo.reports.panels import Panel
 

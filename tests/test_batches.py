@@ -16,8 +16,8 @@ from classes import KnownSpread
 from test_cli import run
 
 import gestaltzoo as gz
-from gestaltzoo.comparisons import pool
-from gestaltzoo.comparisons.batches import running
+from gestaltzoo.batches import running
+from gestaltzoo.inference.running import pool
 
 DISPLAYS = {f"d{i}": gz.blobs(1 + i % 2, 4 + i % 3, 5, random_seed=i)[0] for i in range(8)}
 SAMPLED = {"method": "smc", "particles": 8, "draws": 5, "target_se": 9, "random_seed": 3}

@@ -10,7 +10,7 @@ from test_saving import assert_round_trip
 
 import gestaltzoo as gz
 from gestaltzoo.comparisons import loo
-from gestaltzoo.inference.routes.components import Run
+from gestaltzoo.inference.running.run import Run
 
 DOTS, _ = gz.blobs(2, 3, 3, random_seed=1)
 

@@ -6,8 +6,8 @@ from scipy.interpolate import BSpline
 from sklearn.metrics import adjusted_rand_score
 
 import gestaltzoo as gz
-from gestaltzoo.displays.specimens import CONTOURS, in_clutter, wandering
-from gestaltzoo.inference.regrowing import regrown_tree
+from gestaltzoo.displays.stimuli.specimens import CONTOURS, in_clutter, wandering
+from gestaltzoo.inference.tree.regrowing import regrown_tree
 from gestaltzoo.models.memo import recall, remember, with_memo
 
 

@@ -6,12 +6,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import gestaltzoo as gz
-from gestaltzoo.comparisons.observers.code import code_groups
-from gestaltzoo.comparisons.observers.observer import Observer
-from gestaltzoo.comparisons.observers.regression import regress_counts
-from gestaltzoo.comparisons.observers.staircase import Staircase
-from gestaltzoo.displays.dots import renumber
-from gestaltzoo.displays.stimuli import two_clusters
+from gestaltzoo.displays.labels import renumber
+from gestaltzoo.displays.stimuli.dots import two_clusters
+from gestaltzoo.observers.code import code_groups
+from gestaltzoo.observers.observer import Observer
+from gestaltzoo.observers.regression import regress_counts
+from gestaltzoo.observers.staircase import Staircase
 
 
 @pytest.mark.parametrize("spread", [0.5, 1.0])

@@ -6,7 +6,7 @@ import pytest
 from classes import GAUSSIANS
 
 import gestaltzoo as gz
-from gestaltzoo.displays.dots import renumber
+from gestaltzoo.displays.labels import renumber
 
 RNG = np.random.default_rng(0)
 LATTICE = np.array([(x, y) for x in range(4) for y in range(4)], dtype=float)

@@ -5,9 +5,9 @@ from classes import FIXED, GAUSSIANS
 from scipy import stats
 
 import gestaltzoo as gz
-from gestaltzoo.displays.dots import renumber
+from gestaltzoo.displays.labels import renumber
 from gestaltzoo.inference.exact.recursion import Recursion
-from gestaltzoo.models.groupings import dirichlet_process
+from gestaltzoo.models.priors.contract import dirichlet_process
 
 TIGHT = gz.Circular(kappa=0.01, nu=2000, scale=2.0)  # its weights span thousands of nats
 

@@ -10,12 +10,12 @@ from typer.testing import CliRunner
 
 import gestaltzoo as gz
 from gestaltzoo.cli import app
-from gestaltzoo.comparisons.observers.axes import principal_axis
-from gestaltzoo.comparisons.observers.fitting import fit
-from gestaltzoo.comparisons.observers.lapses import Grid, any_grouping, log_bell
-from gestaltzoo.comparisons.observers.observer import Observer
-from gestaltzoo.comparisons.observers.population import population_model
-from gestaltzoo.comparisons.observers.simulation import simulate
+from gestaltzoo.observers.axes import principal_axis
+from gestaltzoo.observers.fitting import fit
+from gestaltzoo.observers.lapses import Grid, any_grouping, log_bell
+from gestaltzoo.observers.observer import Observer
+from gestaltzoo.observers.population import population_model
+from gestaltzoo.observers.simulation import simulate
 
 QUIET = {"cores": 1, "hierarchical": False, "random_seed": 0}
 

@@ -8,10 +8,10 @@ from typer.testing import CliRunner
 
 import gestaltzoo as gz
 from gestaltzoo.cli import app
-from gestaltzoo.comparisons.observers.axes import principal_axis, robust_axis, subcluster_weight, wrapped
-from gestaltzoo.comparisons.observers.orientation import orient
 from gestaltzoo.displays.reading import EXAMPLE
-from gestaltzoo.displays.stimuli import ellipse_and_discs, lattice
+from gestaltzoo.displays.stimuli.dots import ellipse_and_discs, lattice
+from gestaltzoo.observers.axes import principal_axis, robust_axis, subcluster_weight, wrapped
+from gestaltzoo.observers.orientation import orient
 
 DOTS, SOURCES = ellipse_and_discs(3.7, 1.26, 2.4, random_seed=0)
 

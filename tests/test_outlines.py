@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw, ImageOps
 from suggestions import advice
 
 import gestaltzoo as gz
-from gestaltzoo.displays.circles import inscribed_circles, roughness
+from gestaltzoo.displays.outlines.circles import inscribed_circles, roughness
 from gestaltzoo.displays.plane import as_complex
 
 TEE = np.array([[-3, 1], [3.4, 1], [3.4, 0], [0.5, 0], [0.5, -4], [-0.5, -4], [-0.5, 0], [-3, 0]], dtype=float)

@@ -11,7 +11,7 @@ from pathlib import Path
 import gestaltzoo as gz
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["displays", "models", "inference", "comparisons", "reports", "gestaltzoo"]
+LAYERS = ["displays", "models", "inference", "comparisons", "observers", "reports", "gestaltzoo"]
 
 
 def test_wheel_holds_every_file_under_one_import_name(tmp_path):
@@ -50,7 +50,7 @@ def test_each_folder_imports_only_from_those_below_it():
                 for parts in (name.split(".") for name in names if name.startswith("gestaltzoo")):
                     if len(parts) == 1 or parts[1] not in LAYERS[: rank + 1]:
                         upward.add((path.relative_to(ROOT).as_posix(), parts[1:2] and parts[1]))
-    assert upward <= {("inference/results.py", "reports")}  # a result's .plot()
+    assert upward <= {("inference/results/result.py", "reports")}  # a result's .plot()
 
 
 def test_every_public_name_is_documented():

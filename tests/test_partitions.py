@@ -7,9 +7,9 @@ from classes import FIXED, GAUSSIANS
 from scipy import stats
 
 import gestaltzoo as gz
-from gestaltzoo.displays.dots import renumber
-from gestaltzoo.inference.partitions.chain import advance
-from gestaltzoo.models.groupings import dirichlet_process
+from gestaltzoo.displays.labels import renumber
+from gestaltzoo.inference.collapsed.chain import advance
+from gestaltzoo.models.priors.contract import dirichlet_process
 
 
 @pytest.mark.parametrize("objects", [GAUSSIANS[1], FIXED[0]], ids=repr)

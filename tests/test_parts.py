@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 import gestaltzoo as gz
 from gestaltzoo.cli import app
-from gestaltzoo.displays.specimens import PART_COUNTS
+from gestaltzoo.displays.stimuli.specimens import PART_COUNTS
 
 TURNS = np.linspace(0, 2 * np.pi, 120, endpoint=False)
 CIRCLE = np.column_stack((np.cos(TURNS), np.sin(TURNS)))

@@ -7,10 +7,10 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
 import gestaltzoo as gz
-from gestaltzoo.comparisons.observers.agreement import agreement
-from gestaltzoo.comparisons.observers.perception import FITTED, perceive
-from gestaltzoo.comparisons.observers.tuning import Judged, pairs, tune_perception
-from gestaltzoo.displays.stimuli import lattice
+from gestaltzoo.displays.stimuli.dots import lattice
+from gestaltzoo.observers.agreement import agreement
+from gestaltzoo.observers.perception import FITTED, perceive
+from gestaltzoo.observers.tuning import Judged, pairs, tune_perception
 
 DOTS = np.random.default_rng(0).random((6, 2)) * (30, 10)
 

@@ -6,8 +6,8 @@ import pytest
 from test_cli import run
 
 import gestaltzoo as gz
-from gestaltzoo.inference import forecast, progress
-from gestaltzoo.inference.forecast import Forecast
+from gestaltzoo.inference.running import forecast, progress
+from gestaltzoo.inference.running.forecast import Forecast
 
 
 @pytest.fixture

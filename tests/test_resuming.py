@@ -12,9 +12,9 @@ import pytest
 from classes import KnownSpread
 
 import gestaltzoo as gz
-from gestaltzoo.comparisons import pool
-from gestaltzoo.comparisons.fingerprints import fingerprint
 from gestaltzoo.inference.montecarlo import available_cores
+from gestaltzoo.inference.running import pool
+from gestaltzoo.inference.running.fingerprints import fingerprint
 
 SCRIPT = """
 import dataclasses, functools, warnings

@@ -82,7 +82,7 @@ def test_other_files_are_refused(tmp_path):
         gz.load(written(gestaltzoo_format=99))
     with pytest.raises(gz.InputError, match="not a result"):
         gz.load(written())
-    for kind in ("pathlib:Path", "gestaltzoo.inference.storage:Path"):
+    for kind in ("pathlib:Path", "gestaltzoo.inference.results.storage:Path"):
         with pytest.raises(gz.InputError, match="not a result"):
             gz.load(written(gestaltzoo_format=1, layout=json.dumps({"type": kind, "fields": {}, "known": {}})))
     with pytest.raises(gz.InputError, match="not a result"):

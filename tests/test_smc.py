@@ -9,7 +9,7 @@ from scipy.special import gammaln
 
 import gestaltzoo as gz
 from gestaltzoo.inference.montecarlo import pool_chains
-from gestaltzoo.inference.smc import graphs
+from gestaltzoo.inference.tempered import graphs
 
 pytestmark = pytest.mark.xdist_group("elliptical")
 DOTS, LABELS = gz.blobs(2, 6, 5, random_seed=0)

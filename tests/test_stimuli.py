@@ -4,10 +4,11 @@ import shapely
 from scipy.spatial.distance import pdist
 
 import gestaltzoo as gz
-from gestaltzoo.comparisons.observers.axes import principal_axis, wrapped
-from gestaltzoo.comparisons.observers.simulation import simulate
-from gestaltzoo.displays import shapes, stimuli
-from gestaltzoo.displays.designs import DESIGNS
+from gestaltzoo.displays.stimuli import dots as stimuli
+from gestaltzoo.displays.stimuli import shapes
+from gestaltzoo.displays.stimuli.designs import DESIGNS
+from gestaltzoo.observers.axes import principal_axis, wrapped
+from gestaltzoo.observers.simulation import simulate
 
 
 def test_dots_never_overlap_unless_allowed_to():

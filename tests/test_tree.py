@@ -9,7 +9,7 @@ from scipy.spatial import Delaunay
 from scipy.special import gammaln, logsumexp
 
 import gestaltzoo as gz
-from gestaltzoo.displays.dots import renumber
+from gestaltzoo.displays.labels import renumber
 
 
 @pytest.mark.parametrize("objects", [*FIXED, *GAUSSIANS], ids=repr)

@@ -109,7 +109,7 @@ def test_tables_are_what_their_names_say_and_text_stays_text(tmp_path, monkeypat
     assert [(cell.value, cell.data_type) for cell in cells] == [(name, "s") for name in [*names[:4], "bell\\x07"]]
     for table in (pd.read_excel(tmp_path / "a.xlsx"), pd.read_csv(tmp_path / "a.tsv", sep="\t")):
         assert table["p_k"].to_numpy() == pytest.approx(found["p_k"].to_numpy().ravel(), rel=1e-12)
-    monkeypatch.setattr("gestaltzoo.comparisons.batches.spreadsheets.SHEET_ROWS", 3)
+    monkeypatch.setattr("gestaltzoo.batches.spreadsheets.SHEET_ROWS", 3)
     assert run("count", EXAMPLE, "--k-max", 3, "--out", tmp_path / "b.xlsx").exit_code == 0
     assert [list(sheet["k"]) for sheet in pd.read_excel(tmp_path / "b.xlsx", None).values()] == [[1, 2], [3]]
     with pytest.raises(gz.InputError, match="end its name in .nc"):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import as_labels
+from gestaltzoo.displays.labels import as_labels
 from gestaltzoo.displays.reading import names
 from gestaltzoo.displays.reading.asking import Ambiguous, Options, listed
 from gestaltzoo.displays.reading.cells import items

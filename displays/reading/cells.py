@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Display, Floats
+from gestaltzoo.displays.dots import Display
 from gestaltzoo.displays.reading.asking import Ambiguous, Options
 from gestaltzoo.displays.reading.columns import Pair, coordinates, is_no_trial, key_columns, refuse_pooling
 from gestaltzoo.displays.reading.names import twins
@@ -31,6 +31,7 @@ from gestaltzoo.displays.reading.table import (
     if_numbers,
     numbered,
 )
+from gestaltzoo.displays.types import Floats
 
 type Found = dict[str, Display | InputError]
 """Each display, or what is wrong with it. One bad display does not hide the others."""

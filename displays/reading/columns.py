@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Ints
 from gestaltzoo.displays.reading import names
 from gestaltzoo.displays.reading.asking import Ambiguous, Options, listed
 from gestaltzoo.displays.reading.layout import is_data
 from gestaltzoo.displays.reading.names import is_index, meaning, mentions, only_says, twins
 from gestaltzoo.displays.reading.table import TEXT, Column, Table, as_text, numbered
+from gestaltzoo.displays.types import Ints
 
 type Pair = tuple[int, int]
 """The columns of x and y. They are the same one if its cells hold whole dots."""

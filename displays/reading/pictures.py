@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of
-from gestaltzoo.displays.dots import Flags, Floats
-from gestaltzoo.displays.outlines import N_POINTS, Outline, outline
+from gestaltzoo.displays.outlines.outline import N_POINTS, Outline, outline
 from gestaltzoo.displays.reading.asking import Ambiguous, settle
 from gestaltzoo.displays.reading.displays import only_one, read_one
 from gestaltzoo.displays.reading.table import Names
+from gestaltzoo.displays.types import Flags, Floats
 
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".pgm", ".pbm", ".ppm", ".webp")
 MOST_PIXELS = 100_000_000

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Flags, Floats, Ints
 from gestaltzoo.displays.reading.asking import Ambiguous, listed
+from gestaltzoo.displays.types import Flags, Floats, Ints
 
 type Column = NDArray[Any]
 """Cells (rows,), as `TEXT` or as numbers."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import Display
-from gestaltzoo.inference.results import Result, files_behind
+from gestaltzoo.inference.results.result import Result, files_behind
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -54,7 +54,7 @@ def for_many[**Arguments, One: Result](function: Callable[Arguments, One]) -> Fo
     def call(dots: Any, *args: Any, **kwargs: Any) -> Any:
         if (displays := _named(dots)) is None:
             return cast(Any, for_one)(dots, *args, **kwargs)
-        from gestaltzoo.comparisons.batches.running import run_batch
+        from gestaltzoo.batches.running import run_batch
 
         batch = run_batch(function, displays, *args, **kwargs)
         if batch.failures:

@@ -1,6 +1,6 @@
 """The call that sets observers against people's responses."""
 
 from gestaltzoo.calls import guarding
-from gestaltzoo.comparisons.observers import fitting
+from gestaltzoo.observers import fitting
 
 fit = guarding(fitting.fit, n_inputs=2)

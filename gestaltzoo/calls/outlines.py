@@ -1,8 +1,8 @@
 """The calls on an outline."""
 
 from gestaltzoo.calls import guarding
-from gestaltzoo.inference import completion
-from gestaltzoo.inference import parts as skeletons
+from gestaltzoo.inference.outlines import completion
+from gestaltzoo.inference.outlines import parts as skeletons
 
 complete = guarding(completion.complete)
 parts = guarding(skeletons.parts)

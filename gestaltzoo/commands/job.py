@@ -42,7 +42,7 @@ class Dots(options.Reading, Output):
         """Call a public function on the file's display, or on each of its displays, and show the result."""
         self.check(self.file)
         if self.file.is_file() and self.file.stat().st_size > LARGE_FILE and not self.scheduler:
-            from gestaltzoo.comparisons.pool import start_early
+            from gestaltzoo.inference.running.pool import start_early
 
             start_early(inspect.unwrap(function), self.cores)
         found = self._read()
@@ -63,7 +63,7 @@ class Dots(options.Reading, Output):
         return find_displays(self.file, **self.columns)
 
     def _run_many(self, *call: Any, **keywords: Any) -> None:
-        from gestaltzoo.comparisons.batches.running import run_batch
+        from gestaltzoo.batches.running import run_batch
 
         try:
             with _connected(self.scheduler) as client:

@@ -41,8 +41,8 @@ class OrientationJob(Job):
 
 
 def _orient(dots: Any, prior: dict[str, Any], alpha: float, **keywords: Any) -> Any:
-    from gestaltzoo.comparisons.observers.orientation import orient, orientation_prior
     from gestaltzoo.displays.dots import as_points
+    from gestaltzoo.observers.orientation import orient, orientation_prior
 
     return orient(dots, replace(orientation_prior(as_points(dots)), **prior), alpha, **keywords)
 

@@ -11,7 +11,7 @@ from gestaltzoo.commands import options
 from gestaltzoo.displays.files import NETCDF, PAGE, TABLE, check_output, suffix_of
 
 if TYPE_CHECKING:
-    from gestaltzoo.inference.results import Result
+    from gestaltzoo.inference.results.result import Result
 
 
 @dataclass(kw_only=True)
@@ -51,12 +51,12 @@ def _write_table(result: "Result", title: str, path: Path) -> None:
     """A result's own table, or else the one that it would have in a batch."""
     if hasattr(result, "to_frame"):
         return write_frame(result.to_frame(), path)
-    from gestaltzoo.comparisons.batches.batch import Batch, as_record
+    from gestaltzoo.batches.batch import Batch, as_record
 
     Batch(names=[title], records=[as_record(result, result.settings.get("random_seed"))]).save(path)
 
 
 def write_frame(frame: Any, path: Path) -> None:
-    from gestaltzoo.comparisons.batches.spreadsheets import write_table
+    from gestaltzoo.batches.spreadsheets import write_table
 
     write_table(path, [frame.columns, *frame.itertuples(index=False)])

@@ -21,8 +21,8 @@ def study(
     cores: options.Cores = None,
 ) -> None:
     """Run a published study, and write its page."""
-    from gestaltzoo.inference.progress import progress
-    from gestaltzoo.inference.tables import as_text
+    from gestaltzoo.inference.results.tables import as_text
+    from gestaltzoo.inference.running.progress import progress
     from gestaltzoo.reports.study import NeedsData, Setup, names, run, write_index
 
     if not name:

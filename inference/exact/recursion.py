@@ -11,12 +11,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats, Ints
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.exact.subsets import convolve, convolve_max, score_subsets
-from gestaltzoo.inference.progress import Tick, no_tick
-from gestaltzoo.models.groupings import GroupingPrior
+from gestaltzoo.inference.running.progress import Tick, no_tick
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.logs import log_total
+from gestaltzoo.models.priors.contract import GroupingPrior
 from gestaltzoo.models.scores import Scorer
 
 type Table = dict[int, Floats]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import types
 
-from gestaltzoo.displays.dots import Floats
+from gestaltzoo.displays.types import Floats
 from gestaltzoo.models.jit import REORDER, jit
 from gestaltzoo.models.scores import NO_DOTS, SCORER_TYPES, Score, dot_moments, merged, store, stored
 

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Ints
-from gestaltzoo.inference.bic import STARTS, Fit, Frame
+from gestaltzoo.displays.types import Ints
+from gestaltzoo.inference.em.bic import STARTS, Fit, Frame
+from gestaltzoo.inference.em.laplace import Laplace
 from gestaltzoo.inference.exact.recursion import Recursion
-from gestaltzoo.inference.laplace import Laplace
 from gestaltzoo.inference.limits import MODEL_LIMIT, MOST_COMPONENTS
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.progress import progress
-from gestaltzoo.inference.results import Evidence
-from gestaltzoo.inference.tree import ALPHA, Tree
-from gestaltzoo.models.groupings import component_evidences, finite_mixture
+from gestaltzoo.inference.results.evidence import Evidence
+from gestaltzoo.inference.running.progress import progress
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tree.tree import ALPHA, Tree
+from gestaltzoo.models.priors.contract import component_evidences, finite_mixture
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -40,30 +41,6 @@ SCORE_NOTES = {
     "laplace": "Each group's score is Laplace's approximation, whose error is not in se; gz.validate measures it.",
     "published": "Each group's score is the published one, so this is no evidence: compare it with nothing else.",
 }
-
-
-@dataclass(frozen=True)
-class Run:
-    """How to run a route."""
-
-    seed: int
-    progressbar: bool
-    cores: int | None
-    options: dict[str, Any]
-
-    @property
-    def arguments(self) -> dict[str, Any]:
-        """The same, as keywords of the public functions."""
-        return {"random_seed": self.seed, "progressbar": self.progressbar, "cores": self.cores, **self.options}
-
-    def stream(self, *keys: int) -> int:
-        """The seed of a part of the run, independent of every other part's."""
-        return int(np.random.SeedSequence(self.seed, spawn_key=keys).generate_state(1)[0])
-
-    def check(self, method: str, valid: Sequence[str]) -> None:
-        """Refuse an option that the route would ignore."""
-        if unknown := sorted(self.options.keys() - set(valid)):
-            raise InputError(f"Method {method!r} has no option {unknown[0]!r}; it takes {', '.join(valid) or 'none'}.")
 
 
 def by_method(problem: Problem, method: str, ks: Sequence[int], run: Run) -> list[Evidence]:
@@ -194,7 +171,7 @@ def by_smc(problem: Problem, k: int, run: Run, rival: float) -> Evidence:
 
 
 def _collapsed(problem: Problem, k: int, run: Run, rival: float) -> Evidence:
-    from gestaltzoo.inference.partitions.sampler import estimate
+    from gestaltzoo.inference.collapsed.sampler import estimate
 
     prior_of = partial(finite_mixture, k=k)
     options: dict[str, Any] = {
@@ -205,7 +182,7 @@ def _collapsed(problem: Problem, k: int, run: Run, rival: float) -> Evidence:
     result, sample = estimate(problem.scorer, prior_of(problem.n), run.seed, run.progressbar, run.cores, **options)
 
     def trace() -> xr.DataTree:
-        from gestaltzoo.inference.partitions.datatree import as_datatree
+        from gestaltzoo.inference.collapsed.datatree import as_datatree
 
         return as_datatree(problem, sample.labels[..., problem.places], prior_of, sample)
 
@@ -221,7 +198,7 @@ def require_model(problem: Problem) -> None:
 def on_model(problem: Problem, hypothesis: int | Ints, run: Run) -> Evidence:
     """SMC on the PyMC model of a hypothesis."""
     require_model(problem)
-    from gestaltzoo.inference.smc.sampler import smc
+    from gestaltzoo.inference.tempered.sampler import smc
 
     result = smc(problem.model(hypothesis), **run.arguments)
     return replace(result, problem=problem, hypothesis=hypothesis, settings=problem.settings(**result.settings))

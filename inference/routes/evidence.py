@@ -6,20 +6,19 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of
-from gestaltzoo.displays.dots import Ints, Seed
-from gestaltzoo.inference.bic import Frame
-from gestaltzoo.inference.laplace import Laplace
+from gestaltzoo.displays.types import Ints, Seed
+from gestaltzoo.inference.em.bic import Frame
+from gestaltzoo.inference.em.laplace import Laplace
 from gestaltzoo.inference.limits import QUICK_EXACT_COUNT, QUICK_SAMPLED_COUNT
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.results import Count, Evidence
+from gestaltzoo.inference.results.evidence import Count, Evidence
 from gestaltzoo.inference.routes.components import (
     BOUND_NOTE,
     FLOOR_NOTE,
     LAPLACE_NOTE,
     OPTIONS,
     SCORE_NOTES,
-    Run,
     approximation,
     by_method,
     closed_form,
@@ -27,7 +26,8 @@ from gestaltzoo.inference.routes.components import (
     on_model,
     qualified,
 )
-from gestaltzoo.inference.tree import ALPHA, Tree
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tree.tree import ALPHA, Tree
 from gestaltzoo.models.contract import ObjectClass
 
 METHODS = ("auto", *OPTIONS)

@@ -8,20 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gestaltzoo.displays.checks import InputError, one_of
-from gestaltzoo.displays.dots import Seed, renumber
+from gestaltzoo.displays.labels import renumber
+from gestaltzoo.displays.types import Seed
 from gestaltzoo.inference.exact.recursion import Recursion
-from gestaltzoo.inference.grouping import Grouping
 from gestaltzoo.inference.limits import QUICK_EXACT
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.progress import progress
-from gestaltzoo.inference.regrowing import regrown_tree
-from gestaltzoo.inference.results import Evidence
-from gestaltzoo.inference.routes.components import BOUND_NOTE, Run, on_model, qualified, rehearsed, require_model
-from gestaltzoo.inference.tree import ALPHA, NEIGHBORS, Tree
-from gestaltzoo.models.concentration import Concentration
+from gestaltzoo.inference.results.evidence import Evidence
+from gestaltzoo.inference.results.grouping import Grouping
+from gestaltzoo.inference.routes.components import BOUND_NOTE, on_model, qualified, rehearsed, require_model
+from gestaltzoo.inference.running.progress import progress
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tree.regrowing import regrown_tree
+from gestaltzoo.inference.tree.tree import ALPHA, NEIGHBORS, Tree
 from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.groupings import dirichlet_process
+from gestaltzoo.models.priors.concentration import Concentration
+from gestaltzoo.models.priors.contract import dirichlet_process
 
 SMC_OPTIONS = ("draws", "chains", "particles", "target_se")
 OPTIONS = {"auto": SMC_OPTIONS, "exact": (), "smc": SMC_OPTIONS, "bhc": ("scores", "regrow")}
@@ -92,7 +94,7 @@ def total_evidence(problem: Problem, alpha: float, run: Run) -> Evidence:
     """log p(D | alpha) alone: exact up to the limit, and sampled past it."""
     prior = dirichlet_process(problem.n, alpha)
     if problem.n > problem.exact_limit:
-        from gestaltzoo.inference.partitions.sampler import estimate
+        from gestaltzoo.inference.collapsed.sampler import estimate
 
         return estimate(problem.scorer, prior, run.seed, run.progressbar, run.cores, draws=1)[0]
     with progress("Summing over all groupings", run.progressbar and problem.n > problem.exact_limit - 6) as tick:
@@ -155,7 +157,7 @@ def _exact(problem: Problem, alpha: Concentration, run: Run) -> Grouping:
 
 
 def _sampled(problem: Problem, alpha: Concentration, run: Run) -> Grouping:
-    from gestaltzoo.inference.partitions.sampler import climb, estimate
+    from gestaltzoo.inference.collapsed.sampler import climb, estimate
 
     prior = alpha.prior(problem.n)
     evidence, sample = estimate(problem.scorer, prior, run.seed, run.progressbar, run.cores, **run.options)

@@ -31,8 +31,9 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from gestaltzoo.displays.checks import InputError, number_above
-from gestaltzoo.displays.dots import Floats, canonical_order
+from gestaltzoo.displays.dots import canonical_order
 from gestaltzoo.displays.plane import as_complex, as_pairs, as_position
+from gestaltzoo.displays.types import Floats
 from gestaltzoo.models.contract import Guess, ObjectClass, Tensor
 from gestaltzoo.models.curves.basis import MONOMIALS, TAPER_AREA, WIGGLE_FLOOR
 

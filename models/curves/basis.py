@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats
+from gestaltzoo.displays.types import Floats
 
 TAPER_AREA = 2 * math.gamma(1.25)
 MOST_WIGGLES = 9

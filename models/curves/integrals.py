@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from gestaltzoo.displays.dots import Floats
 from gestaltzoo.displays.plane import Complexes
+from gestaltzoo.displays.types import Floats
 from gestaltzoo.models.curves.basis import RECURRENCE, TAPER_AREA, WIGGLE_FLOOR
 from gestaltzoo.models.jit import REORDER, jit
 

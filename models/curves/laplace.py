@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.displays.plane import Complexes
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.curves.integrals import Prior, integrate_across, integrate_along, log_mass
 from gestaltzoo.models.jit import jit
 

@@ -19,8 +19,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from gestaltzoo.displays.circles import inscribed_circles
-from gestaltzoo.displays.dots import Floats, Ints, canonical_order, center_and_size
+from gestaltzoo.displays.dots import canonical_order, center_and_size
+from gestaltzoo.displays.outlines.circles import inscribed_circles
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.contract import Guess, Tensor
 from gestaltzoo.models.curves.axis import Curve
 from gestaltzoo.models.curves.laplace import N_PRIOR, Fit, fit_axis, gathered, unpack

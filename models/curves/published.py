@@ -15,10 +15,11 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 
 from gestaltzoo.displays.checks import InputError, number_above
-from gestaltzoo.displays.circles import inscribed_circles
-from gestaltzoo.displays.dots import Floats, Ints, canonical_order, center_and_size
+from gestaltzoo.displays.dots import canonical_order, center_and_size
 from gestaltzoo.displays.neighbors import spacing
+from gestaltzoo.displays.outlines.circles import inscribed_circles
 from gestaltzoo.displays.plane import Complexes, as_pairs, outward_normals
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.curves.integrals import Prior
 from gestaltzoo.models.curves.laplace import fit_axis, gathered

@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats
 from gestaltzoo.displays.plane import Complexes, arc_lengths, as_complex, as_pairs, footpoints
+from gestaltzoo.displays.types import Floats
 
 DOF = 4.0
 LEAST_SD = 0.002  # of the shape's size

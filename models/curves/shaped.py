@@ -8,10 +8,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from gestaltzoo.displays.checks import InputError
-from gestaltzoo.displays.dots import Floats, Ints, center_and_size
+from gestaltzoo.displays.dots import center_and_size
 from gestaltzoo.displays.neighbors import delaunay_edges
-from gestaltzoo.displays.outlines import Outline, outline
+from gestaltzoo.displays.outlines.outline import Outline, outline
 from gestaltzoo.displays.plane import as_pairs
+from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.contract import ObjectClass
 
 

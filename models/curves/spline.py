@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gestaltzoo.displays.dots import Floats
 from gestaltzoo.displays.plane import Complexes
+from gestaltzoo.displays.types import Floats
 from gestaltzoo.models.jit import REORDER, jit
 
 M = 6

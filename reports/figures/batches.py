@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.batches.batch import Batch
-from gestaltzoo.comparisons.batches.gathering import ERROR
+from gestaltzoo.batches.batch import Batch
+from gestaltzoo.batches.gathering import ERROR
 from gestaltzoo.reports.panels import Panel, panels
 
 

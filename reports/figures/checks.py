@@ -11,7 +11,7 @@ from scipy import stats
 from gestaltzoo.comparisons.calibration import Calibration
 from gestaltzoo.comparisons.diagnostics import Diagnosis, mean_ranks
 from gestaltzoo.comparisons.replicates import STATISTICS, statistics
-from gestaltzoo.displays.dots import Floats
+from gestaltzoo.displays.types import Floats
 from gestaltzoo.reports.drawing import draw_display
 from gestaltzoo.reports.panels import COLORS, Panel, panels
 

@@ -9,7 +9,7 @@ from gestaltzoo.comparisons.objects import ObjectComparison
 from gestaltzoo.comparisons.overview import Comparison
 from gestaltzoo.comparisons.posteriors import PosteriorComparison
 from gestaltzoo.comparisons.validation import Routes, Validation
-from gestaltzoo.inference.grouping import SAVED_WHOLE
+from gestaltzoo.inference.results.grouping import SAVED_WHOLE
 from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_together, matched
 from gestaltzoo.reports.figures.groupings import dendrogram, seriation
 from gestaltzoo.reports.panels import COLORS, Panel, panels

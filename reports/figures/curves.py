@@ -9,10 +9,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import FigureBase
 
 from gestaltzoo.comparisons.named import Hypotheses
-from gestaltzoo.displays.dots import Floats, Ints
-from gestaltzoo.inference.completion import Completion
-from gestaltzoo.inference.parts import Parts
-from gestaltzoo.inference.tables import counted, probability
+from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.outlines.completion import Completion
+from gestaltzoo.inference.outlines.parts import Parts
+from gestaltzoo.inference.results.tables import counted, probability
 from gestaltzoo.reports.drawing import colors_of, draw_display, frame
 from gestaltzoo.reports.figures.groupings import dendrogram
 from gestaltzoo.reports.panels import COLORS, Panel, panels

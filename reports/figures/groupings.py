@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.inference.grouping import SAVED_WHOLE, Grouping
-from gestaltzoo.inference.results import Count, Evidence
-from gestaltzoo.inference.storage import Unloaded
-from gestaltzoo.inference.tables import with_error
-from gestaltzoo.inference.tree import Tree
+from gestaltzoo.inference.results.evidence import Count, Evidence
+from gestaltzoo.inference.results.grouping import SAVED_WHOLE, Grouping
+from gestaltzoo.inference.results.storage import Unloaded
+from gestaltzoo.inference.results.tables import with_error
+from gestaltzoo.inference.tree.tree import Tree
 from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_field, draw_together, draw_tree, matched
 from gestaltzoo.reports.figures.checks import schedule
 from gestaltzoo.reports.panels import Panel, panels

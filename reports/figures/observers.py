@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.observers.axes import wrapped
-from gestaltzoo.comparisons.observers.fitted import CLEAR, SCORES, Fit
-from gestaltzoo.comparisons.observers.orientation import Orientation
-from gestaltzoo.comparisons.observers.perception import Percept
-from gestaltzoo.comparisons.observers.simulation import Simulation
+from gestaltzoo.observers.axes import wrapped
+from gestaltzoo.observers.fitted import CLEAR, SCORES, Fit
+from gestaltzoo.observers.orientation import Orientation
+from gestaltzoo.observers.perception import Percept
+from gestaltzoo.observers.simulation import Simulation
 from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_together, frame
 from gestaltzoo.reports.panels import COLORS, Panel, panels
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from gestaltzoo.comparisons.observers.observer import Observer
-from gestaltzoo.comparisons.observers.staircase import Staircase
-from gestaltzoo.displays.designs import WIDEST
-from gestaltzoo.displays.stimuli import DOT_DIAMETER, two_clusters
-from gestaltzoo.models.gaussian import DEFAULT_SCALE, Gaussian
+from gestaltzoo.displays.stimuli.designs import WIDEST
+from gestaltzoo.displays.stimuli.dots import DOT_DIAMETER, two_clusters
+from gestaltzoo.models.clusters.gaussian import DEFAULT_SCALE, Gaussian
+from gestaltzoo.observers.observer import Observer
+from gestaltzoo.observers.staircase import Staircase
 
 SHAPES = ("elliptical", "circular")
 PRIORS = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.displays.outlines import outline
-from gestaltzoo.inference.parts import Parts, parts
-from gestaltzoo.inference.tree import ALPHA
+from gestaltzoo.displays.outlines.outline import outline
+from gestaltzoo.displays.types import Floats
+from gestaltzoo.inference.outlines.parts import Parts, parts
+from gestaltzoo.inference.tree.tree import ALPHA
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.curves.contour import Contour
 from gestaltzoo.models.curves.part import Part

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gestaltzoo.comparisons.observers.tuning import Judged
-from gestaltzoo.displays.dots import Floats, Ints
 from gestaltzoo.displays.reading import read_many
 from gestaltzoo.displays.reading.responses import Responses, read_responses
+from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.observers.tuning import Judged
 from gestaltzoo.reports.study import NeedsData, Setup
 
 ONE_ALLOWED = {"lasso": False, "colours": True}

@@ -10,16 +10,16 @@ import xarray as xr
 from matplotlib.colors import Normalize
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.pool import in_parallel
 from gestaltzoo.comparisons.verdicts import count_checks
-from gestaltzoo.displays.stimuli import blobs
+from gestaltzoo.displays.stimuli.dots import blobs
 from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.results.tables import Table
 from gestaltzoo.inference.routes.evidence import count
 from gestaltzoo.inference.routes.group import group
-from gestaltzoo.inference.tables import Table
-from gestaltzoo.inference.tree import ALPHA, Tree
-from gestaltzoo.models.circular import Circular
-from gestaltzoo.models.elliptical import Elliptical
+from gestaltzoo.inference.running.pool import in_parallel
+from gestaltzoo.inference.tree.tree import ALPHA, Tree
+from gestaltzoo.models.clusters.circular import Circular
+from gestaltzoo.models.clusters.elliptical import Elliptical
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.study import Claim, Setup, Study
 

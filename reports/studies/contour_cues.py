@@ -10,9 +10,9 @@ from scipy.special import expit
 from scipy.stats import spearmanr
 
 from gestaltzoo.comparisons.named import compare_hypotheses, splits
-from gestaltzoo.displays.designs import RATIOS, TURNS
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.displays.stimuli import dotted_contour, lattice, segment_pair
+from gestaltzoo.displays.stimuli.designs import RATIOS, TURNS
+from gestaltzoo.displays.stimuli.dots import dotted_contour, lattice, segment_pair
+from gestaltzoo.displays.types import Floats
 from gestaltzoo.reports.panels import Panel
 from gestaltzoo.reports.studies._curves import CONTOUR_PRIORS, CONTOURS, REDRAWN, for_each
 from gestaltzoo.reports.study import Claim, Setup, Study

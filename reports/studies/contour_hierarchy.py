@@ -3,12 +3,12 @@
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.observers.agreement import agreement
-from gestaltzoo.displays.dots import Ints
-from gestaltzoo.displays.specimens import dotted
-from gestaltzoo.displays.stimuli import Stimulus, dotted_contour
-from gestaltzoo.inference.tables import Table
-from gestaltzoo.inference.tree import Tree
+from gestaltzoo.displays.stimuli.dots import Stimulus, dotted_contour
+from gestaltzoo.displays.stimuli.specimens import dotted
+from gestaltzoo.displays.types import Ints
+from gestaltzoo.inference.results.tables import Table
+from gestaltzoo.inference.tree.tree import Tree
+from gestaltzoo.observers.agreement import agreement
 from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_tree
 from gestaltzoo.reports.panels import Panel
 from gestaltzoo.reports.studies._curves import CONTOUR_PRIORS, CONTOURS, PUBLISHED, REDRAWN, for_each

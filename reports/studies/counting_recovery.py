@@ -7,13 +7,13 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.observers.fitting import fit
-from gestaltzoo.comparisons.observers.observer import Observer
-from gestaltzoo.comparisons.observers.simulation import simulate
-from gestaltzoo.comparisons.pool import in_parallel
-from gestaltzoo.displays.designs import DESIGNS
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.inference.tables import Table
+from gestaltzoo.displays.stimuli.designs import DESIGNS
+from gestaltzoo.displays.types import Floats
+from gestaltzoo.inference.results.tables import Table
+from gestaltzoo.inference.running.pool import in_parallel
+from gestaltzoo.observers.fitting import fit
+from gestaltzoo.observers.observer import Observer
+from gestaltzoo.observers.simulation import simulate
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.studies._counting import NO_PEOPLE, PRIORS, SHAPES
 from gestaltzoo.reports.study import Claim, Setup, Study

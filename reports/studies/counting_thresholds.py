@@ -6,12 +6,12 @@ from itertools import product
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.observers.observer import Observer
-from gestaltzoo.comparisons.pool import in_parallel
-from gestaltzoo.displays.designs import N_DOTS, SIGMAS
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.displays.stimuli import DOT_DIAMETER
-from gestaltzoo.inference.tables import Table
+from gestaltzoo.displays.stimuli.designs import N_DOTS, SIGMAS
+from gestaltzoo.displays.stimuli.dots import DOT_DIAMETER
+from gestaltzoo.displays.types import Floats
+from gestaltzoo.inference.results.tables import Table
+from gestaltzoo.inference.running.pool import in_parallel
+from gestaltzoo.observers.observer import Observer
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.studies._counting import NO_PEOPLE, PRIORS, SHAPES, staircase
 from gestaltzoo.reports.study import Claim, Setup, Study

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.pool import in_parallel
-from gestaltzoo.displays.dots import Floats, Ints
-from gestaltzoo.displays.specimens import CONTOURS, PART_COUNTS, dotted, silhouette, wandering
-from gestaltzoo.inference.parts import parts
+from gestaltzoo.displays.stimuli.specimens import CONTOURS, PART_COUNTS, dotted, silhouette, wandering
+from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.outlines.parts import parts
+from gestaltzoo.inference.results.tables import Table
 from gestaltzoo.inference.routes.evidence import evidence
 from gestaltzoo.inference.routes.group import group
-from gestaltzoo.inference.tables import Table
+from gestaltzoo.inference.running.pool import in_parallel
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.curves.contour import Contour
 from gestaltzoo.models.curves.part import Part

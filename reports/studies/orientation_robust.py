@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.observers.axes import principal_axis, robust_axis
-from gestaltzoo.comparisons.pool import in_parallel
-from gestaltzoo.displays.designs import DENSITIES, DIAMETERS
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.displays.stimuli import ellipse_and_discs
-from gestaltzoo.inference.tables import Table
+from gestaltzoo.displays.stimuli.designs import DENSITIES, DIAMETERS
+from gestaltzoo.displays.stimuli.dots import ellipse_and_discs
+from gestaltzoo.displays.types import Floats
+from gestaltzoo.inference.results.tables import Table
+from gestaltzoo.inference.running.pool import in_parallel
+from gestaltzoo.observers.axes import principal_axis, robust_axis
 from gestaltzoo.reports.panels import Panel
 from gestaltzoo.reports.study import Claim, Setup, Study
 

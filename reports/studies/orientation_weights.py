@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.observers.axes import principal_axis, subcluster_weight
-from gestaltzoo.comparisons.observers.orientation import orient
-from gestaltzoo.comparisons.pool import in_parallel
-from gestaltzoo.displays.designs import DENSITIES, DIAMETERS, SEPARATIONS
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.displays.stimuli import ellipse_and_discs
-from gestaltzoo.inference.tables import Table, listed
+from gestaltzoo.displays.stimuli.designs import DENSITIES, DIAMETERS, SEPARATIONS
+from gestaltzoo.displays.stimuli.dots import ellipse_and_discs
+from gestaltzoo.displays.types import Floats
+from gestaltzoo.inference.results.tables import Table, listed
+from gestaltzoo.inference.running.pool import in_parallel
+from gestaltzoo.observers.axes import principal_axis, subcluster_weight
+from gestaltzoo.observers.orientation import orient
 from gestaltzoo.reports.figures.observers import draw_orientation
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.study import Claim, Setup, Study

@@ -5,15 +5,16 @@ import shapely
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.displays.designs import NOISES
-from gestaltzoo.displays.dots import Floats, center_and_size
-from gestaltzoo.displays.outlines import outline
+from gestaltzoo.displays.dots import center_and_size
+from gestaltzoo.displays.outlines.outline import outline
 from gestaltzoo.displays.plane import as_pairs
-from gestaltzoo.displays.shapes import occluded_tube, with_limbs
-from gestaltzoo.inference.completion import Completion, complete
-from gestaltzoo.inference.parts import Parts
-from gestaltzoo.inference.tables import counted, listed
-from gestaltzoo.inference.tree import ALPHA
+from gestaltzoo.displays.stimuli.designs import NOISES
+from gestaltzoo.displays.stimuli.shapes import occluded_tube, with_limbs
+from gestaltzoo.displays.types import Floats
+from gestaltzoo.inference.outlines.completion import Completion, complete
+from gestaltzoo.inference.outlines.parts import Parts
+from gestaltzoo.inference.results.tables import counted, listed
+from gestaltzoo.inference.tree.tree import ALPHA
 from gestaltzoo.reports.figures.curves import draw_outline_field
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.studies._curves import REDRAWN

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.observers.agreement import agreement
-from gestaltzoo.displays.shapes import with_limbs
-from gestaltzoo.displays.specimens import PART_COUNTS, silhouette
-from gestaltzoo.inference.parts import Parts
-from gestaltzoo.inference.tables import counted, listed
+from gestaltzoo.displays.stimuli.shapes import with_limbs
+from gestaltzoo.displays.stimuli.specimens import PART_COUNTS, silhouette
+from gestaltzoo.inference.outlines.parts import Parts
+from gestaltzoo.inference.results.tables import counted, listed
 from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.observers.agreement import agreement
 from gestaltzoo.reports.figures.curves import draw_parts
 from gestaltzoo.reports.panels import Panel
 from gestaltzoo.reports.studies._curves import PART_PRIORS, PARTS, REDRAWN, for_each, parts_of

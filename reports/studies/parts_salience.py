@@ -8,10 +8,10 @@ from matplotlib.figure import FigureBase
 from scipy.special import expit
 from scipy.stats import spearmanr
 
-from gestaltzoo.comparisons.pool import in_parallel
-from gestaltzoo.displays.designs import LENGTHS, WIDTHS
-from gestaltzoo.displays.dots import Floats
-from gestaltzoo.displays.shapes import protruding_part
+from gestaltzoo.displays.stimuli.designs import LENGTHS, WIDTHS
+from gestaltzoo.displays.stimuli.shapes import protruding_part
+from gestaltzoo.displays.types import Floats
+from gestaltzoo.inference.running.pool import in_parallel
 from gestaltzoo.reports.drawing import draw_display
 from gestaltzoo.reports.figures.curves import tidy
 from gestaltzoo.reports.panels import Panel

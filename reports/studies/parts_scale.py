@@ -3,11 +3,11 @@
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.observers.agreement import agreement
-from gestaltzoo.displays.shapes import with_limbs
-from gestaltzoo.inference.parts import Parts
-from gestaltzoo.inference.tables import counted, listed
+from gestaltzoo.displays.stimuli.shapes import with_limbs
+from gestaltzoo.inference.outlines.parts import Parts
+from gestaltzoo.inference.results.tables import counted, listed
 from gestaltzoo.models.curves.part import Part
+from gestaltzoo.observers.agreement import agreement
 from gestaltzoo.reports.figures.curves import draw_outline_field, draw_parts
 from gestaltzoo.reports.panels import Panel
 from gestaltzoo.reports.studies._curves import OURS, PART_PRIORS, PARTS, REDRAWN, for_each, parts_of

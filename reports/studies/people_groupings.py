@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import FigureBase
 
-from gestaltzoo.comparisons.observers.agreement import agreement
-from gestaltzoo.comparisons.observers.fitted import Fit
-from gestaltzoo.comparisons.observers.fitting import fit
-from gestaltzoo.comparisons.observers.lapses import log_bell
-from gestaltzoo.comparisons.observers.observer import CLASSES, Observer
-from gestaltzoo.comparisons.observers.tuning import Judged
-from gestaltzoo.comparisons.pool import in_parallel
-from gestaltzoo.displays.dots import Floats, Ints, center_and_size
-from gestaltzoo.inference.grouping import Grouping
-from gestaltzoo.inference.partitions.summaries import log_joints
+from gestaltzoo.displays.dots import center_and_size
+from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.collapsed.summaries import log_joints
+from gestaltzoo.inference.results.grouping import Grouping
+from gestaltzoo.inference.results.tables import Table
 from gestaltzoo.inference.routes.group import group
-from gestaltzoo.inference.tables import Table
+from gestaltzoo.inference.running.pool import in_parallel
 from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.observers.agreement import agreement
+from gestaltzoo.observers.fitted import Fit
+from gestaltzoo.observers.fitting import fit
+from gestaltzoo.observers.lapses import log_bell
+from gestaltzoo.observers.observer import CLASSES, Observer
+from gestaltzoo.observers.tuning import Judged
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.studies._people import CREDIT, FOLDS, ONE_ALLOWED, folds, groupings, mean_and_se, standard_error
 from gestaltzoo.reports.study import Claim, Setup, Study

@@ -9,16 +9,16 @@ import numpy as np
 from matplotlib.figure import FigureBase
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from gestaltzoo.comparisons.observers.agreement import agreement
-from gestaltzoo.comparisons.observers.axes import standardized
-from gestaltzoo.comparisons.observers.code import code_groups
-from gestaltzoo.comparisons.observers.perception import FITTED, perceive
-from gestaltzoo.comparisons.observers.salience import Settings
-from gestaltzoo.comparisons.observers.tuning import Judged, tune_perception
-from gestaltzoo.comparisons.pool import in_parallel
-from gestaltzoo.displays.dots import Floats, Ints
-from gestaltzoo.inference.consensus import consensus
-from gestaltzoo.inference.tables import Table
+from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.groupings.consensus import consensus
+from gestaltzoo.inference.results.tables import Table
+from gestaltzoo.inference.running.pool import in_parallel
+from gestaltzoo.observers.agreement import agreement
+from gestaltzoo.observers.axes import standardized
+from gestaltzoo.observers.code import code_groups
+from gestaltzoo.observers.perception import FITTED, perceive
+from gestaltzoo.observers.salience import Settings
+from gestaltzoo.observers.tuning import Judged, tune_perception
 from gestaltzoo.reports.drawing import draw_display
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.studies._people import CREDIT, FOLDS, ONE_ALLOWED, folds, groupings, mean_and_se, standard_error

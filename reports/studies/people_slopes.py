@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gestaltzoo.comparisons.observers.fitting import fit
+from gestaltzoo.observers.fitting import fit
 from gestaltzoo.reports.panels import panels_of
 from gestaltzoo.reports.studies._people import data_file, standard_error
 from gestaltzoo.reports.study import Claim, Setup, Study

@@ -5,14 +5,14 @@ from matplotlib.figure import FigureBase
 from matplotlib.patches import Circle
 
 from gestaltzoo.comparisons.replicates import UNCOMPILED
-from gestaltzoo.displays.dots import Floats
+from gestaltzoo.displays.types import Floats
 from gestaltzoo.inference.problem import model
-from gestaltzoo.models.aspect import AspectRatio
-from gestaltzoo.models.circular import Circular
+from gestaltzoo.models.clusters.aspect import AspectRatio
+from gestaltzoo.models.clusters.circular import Circular
+from gestaltzoo.models.clusters.elliptical import Elliptical
 from gestaltzoo.models.clutter import Clutter
 from gestaltzoo.models.curves.contour import Contour
 from gestaltzoo.models.curves.part import Part
-from gestaltzoo.models.elliptical import Elliptical
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.study import Setup, Study
 

@@ -1,0 +1,1 @@
+"""The outline of a shape, and the circles inscribed in it."""

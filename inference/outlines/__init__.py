@@ -1,0 +1,1 @@
+"""The parts of a shape, and its completion behind an occluder."""

@@ -1,0 +1,1 @@
+"""What the engines return, and how it is shown and saved."""

@@ -1,0 +1,1 @@
+"""Running an engine: its options, its progress, and its worker processes."""

@@ -1,0 +1,1 @@
+"""Gaussian clusters: circular, elliptical, and with a prior on their aspect ratio."""
