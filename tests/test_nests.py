@@ -69,7 +69,7 @@ def test_two_displays_in_any_nest(save, suffix, value, names):
 
 
 CLUSTERS = [{"trial": i, "clusters": [{"lasso": B, "points": A}] * 2} for i in (5, 6)]
-EACH_CLUSTER = ["1/1", "1/2", "2/1", "2/2"]
+EACH_CLUSTER = ["5/1", "5/2", "6/1", "6/2"]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ EACH_CLUSTER = ["1/1", "1/2", "2/1", "2/2"]
             "json",
             CLUSTERS,
             "'clusters.lasso', 'clusters.points'",
-            [{"5": 10, "6": 10}, dict.fromkeys(EACH_CLUSTER, 5), {"5": 8, "6": 8}, dict.fromkeys(EACH_CLUSTER, 4)],
+            [dict.fromkeys(EACH_CLUSTER, 5), {"5": 10, "6": 10}, dict.fromkeys(EACH_CLUSTER, 4), {"5": 8, "6": 8}],
         ),
     ],
 )
@@ -105,6 +105,15 @@ def test_the_screens_centre_is_not_taken_for_a_wide_matrix_of_dots(save):
 def test_a_vector_beside_a_cell_names_its_displays(save):
     displays = gz.read_many(save({"shown": cell([A, B, BOTH]), "stimulus": [7, 3, 5]}, "mat"))
     assert sizes(displays) == {"7": 4, "3": 5, "5": 9}
+
+
+def test_a_records_own_place_is_not_that_of_its_dots(save):
+    trials = [{"x": i, "y": 6, "dots": [{"px": x, "py": y} for x, y in A.tolist()]} for i in (5, 7)]
+    assert np.array_equal(gz.read_many(save(trials, "json"), variable="dots")["2"].points, A)
+
+
+def test_a_variable_picks_one_display_of_an_object(save):
+    assert np.array_equal(gz.read(save({"a.png": A, "b.png": B}, "json"), variable="b.png").points, B)
 
 
 def test_columns_of_matrices(save):

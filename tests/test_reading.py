@@ -1,12 +1,13 @@
 import gzip
 import json
+from collections import Counter
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from scipy.io import savemat
-from suggestions import readings, sizes
+from suggestions import readings, run, sizes
 
 import gestaltzoo as gz
 
@@ -60,6 +61,7 @@ def write(tmp_path):
         "Plot of x and y values\nx y\n" + rows("{x} {y}"),
         "trial and display\n" + rows("{x}\t{y}"),
         "mm,mm\n" + rows("{x},{y}"),
+        "x,y,1,2\n" + rows("{x},{y},{i},7"),
         "#,x,y\n" + rows("{i},{x},{y}"),
         "# x y\n" + rows("{x}, {y}"),
         "x,y\n" + rows("# a remark, or two\n#9,9\n{x},{y}"),
@@ -145,6 +147,7 @@ def test_one_row_a_trial(write):
         pd.DataFrame(DOTS, columns=["x", "y"]).to_dict(),
         [{"x": x, "y": y} for x, y in DOTS.tolist()],
         {"x": DOTS[:, 0].tolist(), "Y": DOTS[:, 1].tolist()},
+        {"points": DOTS.tolist(), "triangles": [[0, 1, 2], [1, 2, 3]], "notes": None},
         {"points": [{"x": x, "y": y} for x, y in DOTS.tolist()], "triangles": [{"p1": 0, "p2": 1, "p3": 2}]},
     ],
 )
@@ -226,7 +229,9 @@ def test_any_unknown_column_of_blocks_is_asked_about(write, heading):
     ("heading", "values", "expected"),
     [
         ("qq", "abababb", {"a": 3, "b": 4}),
-        ("qq", "aaabbbaaabbb", {"a": 6, "b": 6}),
+        ("qq", "aaabbbaaabbb", {"a/1": 3, "b/1": 3, "a/2": 3, "b/2": 3}),
+        ("qq", "abacbabab", {"a": 4, "b": 4, "c": 1}),
+        ("qq", [0.5, 1.5, 0.5, 2.5, 1.5, 0.5, 1.5, 0.5, 1.5], {"0.5": 4, "1.5": 4, "2.5": 1}),
         ("qq", "aaaaab", {"a": 5, "b": 1}),
         ("cond", "abba", {"a": 2, "b": 2}),
         ("qq", [0.5, 0.5, 1.5, 1.5], {"0.5": 2, "1.5": 2}),
@@ -237,12 +242,34 @@ def test_blocks_in_any_order_and_of_any_values(write, heading, values, expected)
     assert readings(write(blocks(heading, values)), "into blocks")[0] == expected
 
 
+def test_a_trial_number_that_starts_again_is_asked_about(write):
+    four = {"1/1": 3, "2/1": 3, "1/2": 3, "2/2": 3}
+    assert readings(write(blocks("trial", "111222111222")), "comes again on line 8") == [four, {"1": 6, "2": 6}]
+    assert readings(write(blocks("trial", "111222111222")), "comes again", display="trial")[0] == four
+
+
+def test_interleaved_and_shuffled_rows_are_not_a_restart(write):
+    rng = np.random.default_rng(0)
+    for values in ("121212121212", *(rng.permutation(list("1" * n + "2" * 30)) for n in (10, 30, 200))):
+        assert sizes(gz.read_many(write(blocks("trial", values)))) == Counter(values)
+
+
+def test_a_measurement_that_repeats_by_rounding_needs_no_option(write):
+    assert len(gz.read(write(blocks("qq", np.random.default_rng(0).normal(size=2000).round(2))))) == 2000
+
+
+@pytest.mark.parametrize("heading", ["cluster", "label", "source", "colour"])
+def test_a_frame_with_a_column_for_its_dots_is_one_display(heading):
+    frame = pd.DataFrame({"x": [0, 1, 0, 9, 8, 9], "y": [0, 0, 1, 9, 9, 8], heading: [0, 0, 0, 1, 1, 1]})
+    assert len(gz.group(frame, method="bhc").labels) == 6
+
+
 def test_names_on_the_first_row_of_each_block_are_not_pooled(write):
     assert readings(write(blocks("qq", ["a", "", "", "b", "", ""])), "into blocks") == [{"1": 6}]
 
 
 def test_tables_one_under_another(write):
-    assert readings(write("x,y\n1,2\n3,5\n\nY,X\n1,2\n3,4\n7,5\n"), "'section'")[0] == {"1": 2, "2": 3}
+    assert readings(write("x,y\n1,2\n3,5\n\nY,X\n1,2\n3,4\n7,5\n"), "'_section'")[0] == {"1": 2, "2": 3}
     displays = gz.read_many(write("trial,x,y\n1,1,2\n1,3,5\ny,x,trial\n7,8,2\n"))
     assert displays["2"].points.tolist() == [[8, 7]]
 
@@ -295,7 +322,7 @@ def test_data_frames_follow_the_same_rules():
         ("at_x,at_y,at_z\n1,2,3\n4,5,7\n", "three columns", [{"1": 2}] * 3),
         ("1,0.5,2\n1,0.7,3\n2,0.1,5\n2,0.2,8\n", "which two", [{"1": 2, "2": 2}, {"1": 4}, {"1": 4}]),
         ("X,Y,X,Y\n1,2,7,8\n3,4,9,9\n5,7,,\n", "which two", [{"1": 3}, {"1": 2}, {"1": 3, "3": 2}, {"1": 5}]),
-        ("a,,b,\nX,Y,X,Y\n1,2,7,8\n3,4,9,9\n", "'a X'", [{"1": 2}, {"1": 2}, {"a X": 2, "b X": 2}, {"1": 4}]),
+        ("a,,b,\nX,Y,X,Y\n1,2,7,8\n3,4,9,9\n", "which two", [{"1": 2}, {"1": 2}, {"1": 2, "3": 2}, {"1": 4}]),
         ('x,y\n"1,5","2,5"\n"3,5","4,5"\n', "list of two", [{"1": 2}, {"1": 2, "2": 2}]),
         ('x,y\n"1,030.5",2.5\n3.5,4.5\n', "thousands", [{"1": 2}]),
     ],
@@ -356,6 +383,15 @@ def test_a_file_cut_short_anywhere(tmp_path, name):
         path.write_bytes(data[:end])
         with pytest.raises(gz.InputError, match="damaged|not valid JSON|holds {}"):
             gz.read(path)
+
+
+@pytest.mark.parametrize("command", ["group", "perceive"])
+def test_a_table_of_results_reads_back(tmp_path, command):
+    made, grouped = tmp_path / "made.csv", tmp_path / "grouped.csv"
+    assert run("simulate", "two-clusters", "--trials", 4, "--seed", 1, "--out", made).exit_code == 0
+    assert run(command, made, "--method", "bhc", "--out", grouped).exit_code == 0
+    before, after = gz.read_many(made), gz.read_many(grouped)
+    assert all(np.array_equal(before[name].points, after[name].points) for name in before)
 
 
 def test_a_display_knows_its_file(write, monkeypatch):

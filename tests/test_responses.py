@@ -148,6 +148,8 @@ def test_the_displays_own_key_wins(tmp_path):
     [
         ("trial,count\n1,4\n2,4\n", "stimulus", [["1", "2"]]),
         ("trial,stimulus,count\n1,3,1\n2,1,1\n", "trial", [["1", "2"], ["3", "1"]]),
+        ("trial,stimulus,count\n1,3,1\n2,99,1\n", "trial", [["1", "2"]]),
+        ("display,stimulus,count\n1,3,1\n2,1,1\n", "trial", [["1", "2"], ["3", "1"]]),
         ("item,count\n3,4\n2,4\n", "condition", [["3", "2"]]),
     ],
 )

@@ -11,17 +11,13 @@ from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.labels import as_labels
 from gestaltzoo.displays.reading import names
 from gestaltzoo.displays.reading.asking import Ambiguous, Options, listed
-from gestaltzoo.displays.reading.cells import items
-from gestaltzoo.displays.reading.columns import varies
 from gestaltzoo.displays.reading.layout import is_data
-from gestaltzoo.displays.reading.names import is_index, is_response, meaning, mentions, task_of
-from gestaltzoo.displays.reading.table import MISSING, TEXT, Table, as_numbers, decimal_mark, described, text
+from gestaltzoo.displays.reading.lists import items
+from gestaltzoo.displays.reading.names import is_index, is_response, meaning, mentions
+from gestaltzoo.displays.reading.table import MISSING, TEXT, Table, as_numbers, decimal_mark, described, text, varies
 
 MOST_KEYS = 10  # more words than this in a column are not a set of keys
-SURE = frozenset(
-    {"count", "labels", "grouping", "orientation", "angle", "slope", "slope drawn", "response", "resp", "answer"}
-)
-"""Other headings, such as k, are as likely to be part of the design."""
+KINDS = list(dict.fromkeys(names.TASKS.values()))
 
 
 def response_column(table: Table, options: Options) -> int:
@@ -36,15 +32,15 @@ def response_column(table: Table, options: Options) -> int:
         for i, name in enumerate(table.names)
         if i not in taken
         and (table.columns[i] != "").any()
-        and not (is_index(name) or mentions(name, names.TIMING | names.SCORING) or meaning(name) in names.DESIGN)
-        and (options.get("task") is None or task_of(name) in (None, options["task"]))
+        and not (is_index(name) or mentions(name, names.SCORING) or meaning(name) in names.DESIGN)
+        and (options.get("task") is None or names.TASKS.get(meaning(name)) in (None, options["task"]))
     }
     named = [i for i, name in headings.items() if is_response(name)]
     varying = [i for i in headings if varies(table.columns[i]) and i not in named]
     hinted = [i for i in headings if mentions(headings[i], names.ANSWERING) and i not in named]
     likely = named + [i for i in hinted if i in varying or not named]
     unexplained = [i for i in varying if i not in likely and not mentions(headings[i], names.DESIGN)]
-    if len(likely) == 1 and (meaning(headings[likely[0]]) in SURE or not unexplained):
+    if len(likely) == 1 and (named or not unexplained):
         return likely[0]
     if not headings or (not likely and not unexplained):
         raise InputError(f"It has no responses: none of its columns ({listed(table.names)}) holds any.")
@@ -88,7 +84,7 @@ def answered(table: Table, column: int, answers: Mapping[str, str] | None) -> li
 
 def find_task(heading: str, cells: list[str], options: Options) -> str:
     keys = sorted({each[0] if len(each := items(cell)) == 1 else "" for cell in set(cells)})
-    task = options.get("task") or task_of(heading)
+    task = options.get("task") or names.TASKS.get(meaning(heading))
     is_word = [key and not is_data(key.removesuffix("°")) for key in keys]
     if all(is_word) and len(keys) <= MOST_KEYS and task != "grouping" and options.get("answers") is None:
         example = ",".join(f"{key}={i}" for i, key in enumerate(keys, start=1))
@@ -100,7 +96,7 @@ def find_task(heading: str, cells: list[str], options: Options) -> str:
         return "grouping"
     if all(re.fullmatch(r"[1-9](\.0+)?", cell) for cell in cells):
         return "count"
-    raise Ambiguous(f"Cannot tell what column {heading!r} holds.", ({"task": each} for each in names.TASKS))
+    raise Ambiguous(f"Cannot tell what column {heading!r} holds.", ({"task": each} for each in KINDS))
 
 
 def values_of(table: Table, cells: list[str], task: str, sizes: list[int], decimal: str | None) -> list[Any]:

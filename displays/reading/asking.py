@@ -25,20 +25,18 @@ class Ambiguous(InputError):
 def settle[Read](
     attempt: Callable[[Options], Read],
     options: Options,
-    call: str | None,
+    call: str,
     describe: Callable[[Read], str] = lambda _: "",
     flags: Mapping[str, str] | None = None,
 ) -> Read:
     """Return `attempt(options)`. If that is ambiguous, raise an error that lists the options with which it succeeds.
 
-    `call` is the Python function that takes them, or None if the user cannot give any, and `flags` renames them for the
-    command line. `describe` says what a reading holds, and may reject it with an `InputError`.
+    `call` is the Python function that takes them, and `flags` renames them for the command line. `describe` says what
+    a reading holds, and may reject it with an `InputError`.
     """
     try:
         return attempt(options)
     except Ambiguous as error:
-        if call is None:
-            raise InputError(f"{error} Give just two columns, x and y, with decimal points.") from None
         question = error
     causes, obstacles = {str(question): None}, []
     file = question.file and f"{question.file}: "

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from gestaltzoo.displays.reading import names
 from gestaltzoo.displays.reading.asking import Ambiguous, Options, listed
 from gestaltzoo.displays.reading.layout import is_data
 from gestaltzoo.displays.reading.names import is_index, meaning, mentions, only_says, twins
-from gestaltzoo.displays.reading.table import TEXT, Column, Table, as_text, numbered
+from gestaltzoo.displays.reading.table import TEXT, Column, Table, as_text, numbered, varies
 from gestaltzoo.displays.types import Ints
 
 type Pair = tuple[int, int]
@@ -20,7 +20,6 @@ type Pair = tuple[int, int]
 
 WHOLE_DOTS = re.compile(r"\[\s*(?:[\[(]\s*(?:[-+.\d]|np\.)|\{[^}]*[xX]\w*[\"']\s*:)")
 FILE_NAME = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|csv|txt|mat)\b", re.I)
-FEWEST_DOTS = 3  # in each of the displays that scattered rows are suspected of making
 
 
 def coordinates(table: Table, options: Options) -> list[Pair]:
@@ -93,16 +92,11 @@ def _refuse_depth(table: Table, x: int, y: int) -> None:
             )
 
 
-def varies(column: Column) -> bool:
-    return bool(((column != column[:1]) & ((column == column) | (column[:1] == column[:1]))).any())  # NaNs are alike
-
-
 def key_columns(table: Table, options: Options, used: Sequence[int]) -> list[int]:
     """The columns whose values, together, name a row's display: those given, or those with a heading such as trial."""
     if options.get("display") is not None:
-        return [*dict.fromkeys(reversed(table.find(options["display"])))][
-            ::-1
-        ]  # a repeated one counts where it is last
+        given = table.find(options["display"])
+        return [i for at, i in enumerate(given) if i not in given[at + 1 :]]  # a suggestion follows the user's own
     used = [*used, *table.find(options.get("keep") or ())]
     known = (i for i, name in enumerate(table.names) if meaning(name) in names.KEYS and i not in used)
     return [i for i in known if varies(table.columns[i])]
@@ -116,17 +110,12 @@ def refuse_pooling(table: Table, options: Options, keys: list[int], owners: Ints
     if options.get("display") is not None and not keys:
         return
     kept, suspects = table.find(options.get("keep") or ()), {}
-    is_settled = any(meaning(name) in names.SHOWING for name in table.names) and bool((np.diff(owners) >= 0).all())
     for i, values in others.items():
         name, first = table.names[i], as_text(values[:1])[0]
         if i in kept or (only_says(name, names.OF_A_DOT) and not FILE_NAME.search(first)):
             continue
         may_be_either = only_says(name, names.OF_A_DOT | names.OF_EITHER) or first.lower() in ("true", "false")
-        if (may_be_either or not name) and is_settled:
-            continue
-        if sets := cuts(
-            values, owners, scattered=bool(name) and not may_be_either, likely=mentions(name, names.DESIGN)
-        ):
+        if sets := cuts(values, owners, scattered=bool(name) and not may_be_either):
             suspects[i] = sets
     if suspects:
         i = min(suspects, key=lambda each: (not mentions(table.names[each], names.DESIGN), suspects[each]))
@@ -138,11 +127,11 @@ def refuse_pooling(table: Table, options: Options, keys: list[int], owners: Ints
         )
 
 
-def cuts(values: Column, owners: Ints, *, scattered: bool, likely: bool = False) -> int:
+def cuts(values: Column, owners: Ints, *, scattered: bool) -> int:
     """The number of sets into which a column cuts the rows of each owner, or 0 if they are not like displays.
 
-    They are like displays if they have two rows on average, and lie in unbroken blocks or the heading makes it
-    `likely`. If `scattered` rows count, it is also enough that no set is very small.
+    They are like displays if they have two rows on average, and lie in unbroken blocks. If `scattered` rows count, they
+    may lie in any order, unless the values are a measurement: many fractions, of which some occur only once.
     """
     filled = values != "" if values.dtype == TEXT else ~np.isnan(values)
     if not filled[0] and filled.mean() <= 0.5:
@@ -155,15 +144,38 @@ def cuts(values: Column, owners: Ints, *, scattered: bool, likely: bool = False)
     if len(sizes) == owners.max() + 1 or 2 * len(sizes) > len(values):
         return 0
     unbroken = np.count_nonzero(np.diff(sets)) + 1 == len(sizes)
-    return len(sizes) if unbroken or likely or (scattered and sizes.min() >= FEWEST_DOTS) else 0
+    has_fractions = values.dtype != TEXT and (values > np.floor(values)).any()
+    is_measured = has_fractions and sizes.min() == 1 and (codes.max() + 1) ** 2 > len(values)
+    return len(sizes) if unbroken or (scattered and not is_measured) else 0
 
 
-def is_no_trial(record: Mapping[str, Any], trials: Sequence[Mapping[str, Any]]) -> bool:
+def repeats(table: Table, options: Options, owners: Ints) -> Ints | None:
+    """Each row's turn, from 1, if displays come again in later blocks of rows and are to be split there.
+
+    Rows are plainly interleaved or shuffled if a quarter of the blocks are single rows. A kept column that changes
+    with the blocks explains them too.
+    """
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    lengths, whose = np.diff(starts, append=len(owners)), owners[starts]
+    if len(starts) == owners.max() + 1 or options.get("repeats") == "join":
+        return None
+    if options.get("repeats") == "split":
+        counters = [count(1) for _ in range(owners.max() + 1)]
+        return np.repeat([next(counters[owner]) for owner in whose], lengths)
+    kept = [as_text(table.columns[i]) for i in table.find(options.get("keep") or ())]
+    if (lengths == 1).mean() >= 0.25 or numbered(owners, *kept).max() + 1 == len(starts):
+        return None
+    again = starts[(whose != np.arange(len(whose))).argmax()]
+    cause = f"An earlier display's name comes again on {table.place(again)}, as if two tables were pasted together."
+    raise Ambiguous(cause, [{"repeats": "split"}, {"repeats": "join"}])
+
+
+def is_no_trial(record: Any, trials: Sequence[Mapping[str, Any]]) -> bool:
     """Whether a record with no dots is plainly of another kind than the `trials`, as a page of instructions is.
 
     It lacks a trial's number that they all have, or it has another trial type than the one that they share.
     """
-    for name in trials[0] if trials else ():
+    for name in trials[0] if trials and isinstance(record, dict) else ():
         if mentions(name, names.DESIGN - names.PERSON):
             usual, own = {str(trial.get(name, "")) for trial in trials}, str(record.get(name, ""))
             is_type = len(usual) == 1 and meaning(name) not in names.KEYS and not is_data(own)

@@ -11,29 +11,32 @@ def _set(text: str) -> frozenset[str]:
 
 STIMULUS = _set("display stimulus image")
 """Name what was shown."""
-SHOWING = STIMULUS | _set("trial frame")
-KEYS = SHOWING | _set("participant session block")
+KEYS = STIMULUS | _set("trial frame participant session block")
 """Tell displays apart without being asked to."""
 PERSON = _set("participant observer person pid")
 DESIGN = KEYS | PERSON | _set("displays stimuli trials blocks this condition cond")
 """A heading with any of these words is about the trial. PsychoPy counts the trials of a loop in `thisN`."""
 
 OF_A_DOT = _set(
-    "cluster group grouping label class component membership assignment colour color hue rgb rgba hex luminance "
-    "brightness contrast intensity opacity size radius diameter area weight orientation angle heading direction "
-    "polarity marker symbol dot point vertex"
+    "cluster group grouping label labels consensus class component source membership assignment colour color hue rgb "
+    "rgba hex luminance brightness contrast intensity opacity size radius diameter area weight orientation angle "
+    "heading direction polarity marker symbol dot point vertex"
 )
 """Describe a dot, however the rows are sorted."""
-OF_EITHER = _set("shape type kind category source object part contour index note notes comment")
+OF_EITHER = _set("shape type kind category object part contour index note notes comment")
 """Describe a dot in some files and a display in others."""
 _QUALIFIERS = _set("true ground truth predicted assigned perceived fill face edge deg degrees px")
 
 DOTS = _set("dots points xy positions coordinates coords locations outline vertices")
 """Name the dots themselves, among other variables."""
 
-TIMING = _set("rt time times t started stopped duration latency onset date")
-ANSWERING = _set("response responses resp answer ans choice key keys keypress button rating estimate reported guess")
-SCORING = _set("correct corr true expected accuracy acc")
+ANSWERING = _set(
+    "response responses resp answer ans choice key keys keypress button rating estimate reported guess "
+    "k groups clusters"
+)
+"""May head the responses, or a part of the design."""
+SCORING = _set("rt time times t started stopped duration latency onset correct corr true expected accuracy acc")
+"""Time or mark a response."""
 
 _SYNONYMS = {"stim": "stimulus", "subject": "participant", "subj": "participant"}
 _NUMBERING = "id|no|nr|n|num|number|name|index|idx|code"
@@ -82,17 +85,16 @@ def twins(headings: Sequence[str], axes: str = "xy") -> list[tuple[int, int]]:
 
 
 TASKS = {
-    "count": re.compile(r"count|k|n ?(groups|clusters)"),
-    "grouping": re.compile(r"labels|grouping"),
-    "orientation": re.compile(r"orientation|angle"),
-    "slope": re.compile(r"slope( ?drawn)?"),
+    "count": "count",
+    "labels": "grouping",
+    "grouping": "grouping",
+    "orientation": "orientation",
+    "angle": "orientation",
+    "slope": "slope",
+    "slope drawn": "slope",
 }
 """The headings that say what kind of response a column holds."""
 
 
-def task_of(heading: str) -> str | None:
-    return next((task for task, pattern in TASKS.items() if pattern.fullmatch(meaning(heading))), None)
-
-
 def is_response(heading: str) -> bool:
-    return meaning(heading) in ("response", "resp", "answer") or task_of(heading) is not None
+    return meaning(heading) in (*TASKS, "response", "resp", "answer")

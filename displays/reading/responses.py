@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,13 +16,14 @@ import numpy as np
 from gestaltzoo.displays.checks import InputError, one_of
 from gestaltzoo.displays.dots import Display
 from gestaltzoo.displays.reading import names
-from gestaltzoo.displays.reading.answers import answered, as_answers, find_task, response_column, values_of
+from gestaltzoo.displays.reading.answers import KINDS, answered, as_answers, find_task, response_column, values_of
 from gestaltzoo.displays.reading.asking import Ambiguous, Options, listed, settle
-from gestaltzoo.displays.reading.cells import items
 from gestaltzoo.displays.reading.columns import cuts
-from gestaltzoo.displays.reading.formats import TABLES, Nest, Opened, suffix_of
+from gestaltzoo.displays.reading.formats import TABLES, Workbook, load, sheet, suffix_of
+from gestaltzoo.displays.reading.lists import items
 from gestaltzoo.displays.reading.matching import match
-from gestaltzoo.displays.reading.names import is_response, meaning, mentions
+from gestaltzoo.displays.reading.names import meaning, mentions
+from gestaltzoo.displays.reading.nests import Nest
 from gestaltzoo.displays.reading.table import TEXT, Table, as_text, has
 
 OPTIONS = ("task", "participant", "display", "response", "answers", "sheet", "decimal")
@@ -42,7 +44,7 @@ def read_responses(source: Any, displays: Mapping[str, Display], **options: Any)
     """Read a DataFrame, a file, or the files of a folder, a pattern or a list. The options are those of `fit`."""
     for name in options:
         one_of("An option", name, OPTIONS)
-    for name, choices in (("task", list(names.TASKS)), ("decimal", [".", ","])):
+    for name, choices in (("task", KINDS), ("decimal", [".", ","])):
         if options.get(name) is not None:
             one_of(name, options[name], choices)
     given = source if isinstance(source, list | tuple) else [source]
@@ -50,16 +52,17 @@ def read_responses(source: Any, displays: Mapping[str, Display], **options: Any)
         files, others = response_files(given, {each.source for each in displays.values()})
         is_one_file = len(given) == 1 and files == [Path(given[0])]
         people: list[str | None] = [None] if is_one_file else list(_people_of(files))
-        sources = [(str(path), path, person) for path, person in zip(files, people, strict=True)]
+        sources = {str(path): (path, person) for path, person in zip(files, people, strict=True)}
     else:
-        sources, others = [("The responses", _as_frame(source), None)], []
-    opened = {title: Opened(each) for title, each, _ in sources}
+        sources, others = {"The responses": (_as_frame(source), None)}, []
+    loaded = cache(lambda title: load(sources[title][0]))
 
     def attempt(options: Options) -> list[Responses]:
         parts = []
-        for title, _, person in sources:
+        for title, (path, person) in sources.items():
+            same_file = isinstance(path, Path) and {each.source for each in displays.values()} == {path.absolute()}
             try:
-                parts.append(_read(opened[title], displays, options, person))
+                parts.append(_read(_table(loaded(title), options), displays, options, person, same_file=same_file))
             except Ambiguous as error:
                 error.file = title
                 raise
@@ -69,7 +72,7 @@ def read_responses(source: Any, displays: Mapping[str, Display], **options: Any)
 
     parts = settle(attempt, options, "gz.fit", flags=FLAGS)
     notes = [f"Files that are not tables are left out: {listed([path.name for path in others], 5)}."] if others else []
-    return _joined(dict(zip(opened, parts, strict=True)), notes)
+    return _joined(dict(zip(sources, parts, strict=True)), notes)
 
 
 def response_files(given: Any, displays: set[Path | None]) -> tuple[list[Path], list[Path]]:
@@ -132,9 +135,10 @@ def _joined(parts: dict[str, Responses], notes: list[str]) -> Responses:
     return Responses(next(iter(tasks)), people, shown, values, tuple(notes))
 
 
-def _read(opened: Opened, displays: Mapping[str, Display], options: Options, person: str | None) -> Responses:
+def _read(
+    table: Table, displays: Mapping[str, Display], options: Options, person: str | None, *, same_file: bool
+) -> Responses:
     """One table. Its trials are those of `person`, unless a column says whose they are."""
-    table = _table(opened, options)
     column = response_column(table, options)
     cells = answered(table, column, None if options.get("answers") is None else as_answers(options["answers"]))
     if not any(cells):
@@ -148,8 +152,7 @@ def _read(opened: Opened, displays: Mapping[str, Display], options: Options, per
 
     who = _participant_column(table, options)
     if who is None and person is not None:
-        table, who = table.with_column("participant", np.full(len(table), person, TEXT)), len(table.names)
-    same_file = opened.path is not None and all(each.source == opened.path for each in displays.values())
+        table, who = table.with_columns({"_participant": np.full(len(table), person, TEXT)}), len(table.names)
     shown, keys = match(table, displays, options.get("display"), who, same_file=same_file)
     if who is None and options.get("participant") is None:
         _refuse_pooling(table, shown, [column, *keys])
@@ -167,16 +170,10 @@ def _read(opened: Opened, displays: Mapping[str, Display], options: Options, per
     return Responses(task.replace("slope", "orientation"), people, shown, values, tuple(notes))
 
 
-def _table(opened: Opened, options: Options) -> Table:
-    def suits(table: Table) -> bool:
-        asked = str(options.get("response")).lower()
-        return any(
-            is_response(name) or mentions(name, names.ANSWERING) or name.lower() == asked for name in table.names
-        )
-
-    table = opened.content(options, "sheet", suits)
-    if isinstance(table, Nest):
+def _table(content: Table | Nest | Workbook, options: Options) -> Table:
+    if isinstance(content, Nest):
         raise InputError("Responses must be a table, in text or .xlsx, with a row a trial.")
+    table = sheet(content, options, "sheet")
     if not len(table):
         raise InputError("It has no responses.")
     if table.names[0] == "1" and options.get("response") is None:

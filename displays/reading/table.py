@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -21,7 +21,9 @@ type Names = str | Sequence[str]
 
 TEXT = np.dtypes.StringDType()
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "none", "null", "<na>", "[]"])
-UNCALCULATED = "#UNCALCULATED"  # stands before a spreadsheet's formula that has no stored value
+FAULT = "#FAULT "  # a cell whose value cannot be had holds this, and then what stands in its place
+ITEM = "_item"  # heads the column that numbers rows of lists, or the items of a nest, once they have a row a dot
+CAUSE = "_cause"  # a faulty item keeps one row, so that it does not vanish, and this column says what is wrong
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
 
@@ -45,13 +47,16 @@ class Table:
     def take(self, rows: Any) -> Self:
         return replace(self, columns=[column[rows] for column in self.columns], lines=self.lines[rows])
 
-    def with_column(self, name: str, column: Column) -> Self:
-        return replace(self, names=[*self.names, name], columns=[*self.columns, column])
+    def with_columns(self, given: Mapping[str, Column]) -> Self:
+        """Each replaces the column that has its `label`, or else goes at the end."""
+        labels = list(map(self.label, range(len(self.names))))
+        columns = dict(zip(labels, self.columns, strict=True)) | dict(given)
+        return replace(self, names=[*self.names, *list(columns)[len(labels) :]], columns=list(columns.values()))
 
     def label(self, i: int) -> str:
         """What an option can call a column: its heading, or else its number."""
         name = self.names[i]
-        return name if name and "," not in name and self.names.count(name) == 1 else str(i + 1)
+        return name if name and "," not in name and not name.isdecimal() and self.names.count(name) == 1 else str(i + 1)
 
     def labels(self, columns: Sequence[int]) -> str:
         return ",".join(map(self.label, columns))
@@ -80,7 +85,7 @@ class Table:
     def naming(self, i: int, what: str) -> Column:
         """A column of names, as text. Every row must have one."""
         cells = as_text(self.columns[i])
-        if (unnamed := (cells == "") | (cells == "#N/A") | np.strings.startswith(cells, UNCALCULATED)).any():
+        if (unnamed := (cells == "") | (cells == "#N/A") | np.strings.startswith(cells, FAULT)).any():
             row = unnamed.argmax()
             cause = f"{self.names[i] or self.label(i)!r} is {described(cells[row])}"
             raise InputError(f"{self.place(row).capitalize()} does not say {what}: {cause}.")
@@ -88,28 +93,30 @@ class Table:
 
 
 def described(cell: Any) -> str:
-    if (shown := text(cell)).startswith(UNCALCULATED):
-        formula = shown.removeprefix(UNCALCULATED)
-        return f"the uncalculated formula {formula} (open the file in a spreadsheet and save it)"
+    if (shown := text(cell)).startswith(FAULT):
+        return shown.removeprefix(FAULT)
     return repr(shown[:60]) if shown else "empty" if isinstance(cell, str) else "NaN"
 
 
-def stacked(parts: Sequence[Sequence[tuple[str, Column]]]) -> tuple[list[str], list[Column]]:
-    """Tables, as (name, column) pairs, one under another. Columns meet by name, and what a table lacks is empty."""
-    sizes = [len(part[0][1]) for part in parts]
-    pieces: dict[tuple[str, int], dict[int, Column]] = {}
-    for at, part in enumerate(parts):
-        seen: list[str] = []
-        for name, column in part:
-            pieces.setdefault((name, seen.count(name)), {})[at] = column
-            seen.append(name)
-    columns = []
-    for own in pieces.values():
-        textual = any(column.dtype == TEXT for column in own.values())
-        empty = np.array("", TEXT) if textual else np.array(math.nan)
-        whole = (own[at] if at in own else np.repeat(empty, size) for at, size in enumerate(sizes))
-        columns.append(np.concatenate([as_text(each) if textual else each for each in whole]))
-    return [name for name, _ in pieces], columns
+def stacked(parts: Sequence[Mapping[str, Column]]) -> tuple[dict[str, Column], Ints]:
+    """Tables one under another, and the part that each row came from. Columns meet by name, or are left empty."""
+    sizes = [len(next(iter(part.values()))) for part in parts]
+    columns = {}
+    for name in dict.fromkeys(name for part in parts for name in part):
+        pieces = [part[name] if name in part else np.full(n, math.nan) for part, n in zip(parts, sizes, strict=True)]
+        is_text = any(piece.dtype == TEXT for piece in pieces)
+        columns[name] = np.concatenate(list(map(as_text, pieces)) if is_text else pieces)
+    return columns, np.repeat(np.arange(len(parts)), sizes)
+
+
+def row_a_dot(dots: Sequence[Mapping[str, Column] | InputError], about: Mapping[str, Column]) -> tuple[Table, Ints]:
+    """Sets of dots one under another, and the set of each row. The columns `about` them have one value a set."""
+    if all(isinstance(each, InputError) for each in dots):
+        raise next(each for each in dots if isinstance(each, InputError))
+    inner, owners = stacked([{CAUSE: as_column([each])} if isinstance(each, InputError) else each for each in dots])
+    columns = {name: values[owners] for name, values in about.items()} | inner
+    numbers = np.arange(len(owners)) - np.searchsorted(owners, owners) + 1
+    return Table(list(columns), list(columns.values()), numbers, "dot"), owners
 
 
 def from_frame(frame: Any) -> Table:
@@ -156,6 +163,10 @@ def has(cells: Column, *marks: str) -> Flags:
     return np.asarray(np.any([np.strings.find(cells, mark) >= 0 for mark in marks], axis=0))
 
 
+def varies(column: Column) -> bool:
+    return bool(((column != column[:1]) & ((column == column) | (column[:1] == column[:1]))).any())  # NaNs are alike
+
+
 def numbered(*columns: Column) -> Ints:
     """Number the distinct rows of these columns 0, 1, ... in order of first appearance."""
     changes = np.any([column[1:] != column[:-1] for column in columns], axis=0)
@@ -180,12 +191,11 @@ def decimal_mark(table: Table, *columns: Column) -> str:
 
 
 def if_numbers(cells: Column) -> Column:
-    """Floats if every cell is a plain number, which is quick to see. Otherwise the cells."""
-    try:
-        numbers = cells.astype(np.float64, copy=False)
-    except ValueError:
-        return cells
-    return cells if has(cells, "_").any() else numbers  # Python takes 1_2 for 12
+    """Floats if every cell is a plain, finite number, which is quick to see. Otherwise the cells."""
+    with suppress(ValueError):
+        if np.isfinite(numbers := cells.astype(np.float64)).all() and not has(cells, "_").any():  # Python reads 1_2
+            return numbers
+    return cells
 
 
 def as_numbers(cells: Column, mark: str = ".") -> Floats:
@@ -194,7 +204,7 @@ def as_numbers(cells: Column, mark: str = ".") -> Floats:
     if mark == "." or not has(cells, ".").any():
         plain = if_numbers(cells if mark == "." or cells.dtype != TEXT else np.strings.replace(cells, mark, "."))
         if plain.dtype != TEXT:
-            return plain
+            return plain.astype(np.float64, copy=False)
     grouped = re.compile(rf"-?[1-9]\d{{0,2}}(?:\{other}\d{{3}})+(?:\{mark}\d*)?")
 
     def number(cell: str) -> float:

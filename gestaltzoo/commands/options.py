@@ -13,6 +13,7 @@ DisplayColumns = Annotated[
     list[str] | None, Option(help="The columns that tell displays apart, with commas between them, or none.")
 ]
 Keep = Annotated[list[str] | None, Option(help="Columns that describe dots, and do not tell displays apart.")]
+Repeats = Annotated[str | None, Option(help="split or join: a display whose name comes again in later rows.")]
 Variable = Annotated[str | None, Option(help="The MATLAB variable, JSON key or Excel sheet; a.b is a field.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark, '.' or ',', if the file leaves it open.")]
 Figure = Annotated[str | None, Option(help="light or dark: which a silhouette is, if it runs off its picture.")]
@@ -46,6 +47,7 @@ class Reading:
     y: Y = None
     display: DisplayColumns = None
     keep: Keep = None
+    repeats: Repeats = None
     variable: Variable = None
     decimal: Decimal = None
 
