@@ -48,48 +48,6 @@ def counting() -> Iterator[str]:
         yield f"{k}: {right} of {runs}"
 
 
-def sampler() -> Iterator[str]:
-    """The sampler over groupings against the exact sum, and against itself at 300 dots."""
-    rng, gaps = np.random.default_rng(2008), []
-    for case in range(36):
-        k, objects = 1 + case % 3, (gz.Circular(), gz.Elliptical())[case % 2]
-        dots, _ = gz.blobs(k, rng.integers(12, 21) // k, rng.uniform(0, 8), aspect=rng.uniform(1, 3), random_seed=rng)
-        exact, sampled = (gz.group(dots, objects, method=m, random_seed=case, **QUIET) for m in ("exact", "smc"))
-        gaps.append(
-            (sampled.log_evidence - exact.log_evidence, abs(sampled.probabilities - exact.probabilities).sum() / 2)
-        )
-    yield "12 to 20 dots, 36 displays: worst error {:.3f} nats, worst p(K) distance {:.3f}".format(*np.abs(gaps).max(0))
-    for k, separation in ((1, 0), (3, 3), (5, 5), (6, 8)):
-        dots, _ = gz.blobs(k, 300 // k, separation, aspect=2, random_seed=k)
-        a, b = (gz.group(dots, random_seed=seed, **QUIET) for seed in (0, 1))
-        above = min(a.log_evidence, b.log_evidence) - gz.group(dots, method="bhc").log_evidence
-        apart = abs(a.log_evidence - b.log_evidence) / np.hypot(a.se, b.se)
-        yield (
-            f"300 dots, {k} clusters {separation} sd apart: se {a.se:.2f} and {b.se:.2f}, {apart:.1f} se apart, "
-            f"{above:.1f} nats above the bound"
-        )
-
-
-def overlap() -> Iterator[str]:
-    """The two samplers against each other where nothing is exact: 30 to 300 dots in clusters 3 to 6 sd apart."""
-    rng, found = np.random.default_rng(1974), []
-    for case in range(40):
-        blobs, n, objects = (
-            rng.integers(2, 6),
-            (30, 60, 120, 300)[case % 4],
-            (gz.Elliptical, gz.Circular)[case % 3 == 0],
-        )
-        dots, _ = gz.blobs(blobs, n // blobs, rng.uniform(3, 6), aspect=rng.uniform(1, 2.5), random_seed=rng)
-        options = {"k": max(blobs + rng.integers(-1, 2), 2), "method": "smc", "random_seed": case, **QUIET}
-        a, b = (gz.evidence(dots, objects(), collapsed=collapsed, **options) for collapsed in (False, True))
-        found.append((b.log_evidence - a.log_evidence, np.hypot(a.se, b.se), a.reliable and b.reliable))
-    gaps, ses, reliable = np.array(found).T
-    yield (
-        f"{len(gaps)} displays: RMS difference {np.sqrt(np.mean(gaps**2)):.2f}, worst {abs(gaps).max():.2f}, within 2 "
-        f"se {np.mean(abs(gaps) < 2 * ses):.0%}, worst {abs(gaps / ses).max():.1f} se, reliable {reliable.mean():.0%}"
-    )
-
-
 def through_pymc() -> Iterator[str]:
     """On 8 to 16 dots: the stick-breaking model against the exact sum, and the tree rebuilt by SMC against BHC."""
     rng, sticks, trees = np.random.default_rng(1994), [], []
@@ -97,7 +55,7 @@ def through_pymc() -> Iterator[str]:
         k = 1 + case % 4
         dots, _ = gz.blobs(k, rng.integers(8, 17) // k, rng.uniform(2, 15), random_seed=rng)
         found = gz.smc(gz.model(dots, alpha=0.5), random_seed=case, **QUIET)
-        sticks.append((found.log_evidence - gz.group(dots).log_evidence, found.se))
+        sticks.append((found.log_evidence - gz.group(dots, method="exact").log_evidence, found.se))
         found = gz.group(dots, method="bhc", scores="smc", random_seed=case, **QUIET)
         trees.append((found.log_evidence - gz.group(dots, method="bhc").log_evidence, found.se))
     for name, (errors, ses) in (("sticks", np.array(sticks).T), ("tree", np.array(trees).T)):
@@ -122,13 +80,15 @@ def calibration() -> Iterator[str]:
 
     for objects in (gz.Circular(), gz.Elliptical(), gz.AspectRatio(), gz.Clutter()):
         yield f"{objects.name}: one object {outcome(objects, 60)}, groupings {outcome(objects, 100, alpha=1.0)}"
+    for prior in (gz.PitmanYor(1, 0.4), gz.FiniteMixtures(), gz.FiniteMixtures(range(1, 6), 3)):
+        yield f"{prior}: {outcome(gz.Elliptical(kappa=0.1), 300, prior=prior)}"
     yield f"scale 4 times too small: {outcome(gz.Elliptical(scale=1), 60, truth=gz.Elliptical(scale=4))}"
     yield f"kappa 100 times too big: {outcome(gz.Circular(kappa=0.2), 100, alpha=1.0, truth=gz.Circular(kappa=0.002))}"
     for objects in (gz.Contour(), gz.Part(), gz.AnyOf(gz.Elliptical(), gz.Contour(), gz.Clutter())):
         yield f"{objects.name}: one object {outcome(objects, 40)}, groupings {outcome(objects, 100, alpha=1.0)}"
 
 
-CHECKS = {check.__name__: check for check in (smc, counting, sampler, overlap, through_pymc, shapes, calibration)}
+CHECKS = {check.__name__: check for check in (smc, counting, through_pymc, shapes, calibration)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or CHECKS:

@@ -22,9 +22,9 @@ from timing import Row, cpu_seconds, shown, speedup, timed
 
 import gestaltzoo as gz
 from gestaltzoo.displays.reading import EXAMPLE
-from gestaltzoo.inference.collapsed.chain import advance
+from gestaltzoo.inference.groupings.scores import Scores
+from gestaltzoo.inference.groupings.sweeps import gibbs_sweep
 from gestaltzoo.inference.results.tables import Table
-from gestaltzoo.models.priors.contract import dirichlet_process
 
 QUIET = {"progressbar": False, "cores": 1}
 # A child's peak memory starts from its parent's, so a small process runs the command and reports it.
@@ -153,10 +153,8 @@ def exact() -> Iterator[Row]:
 def sampler() -> Iterator[Row]:
     for n, stated in peers.STATED_SWEEPS.items():
         dots, labels = gz.blobs(3, n // 3 + 1, 6, random_seed=n)
-        scorer, rng = gz.Elliptical().resolve(dots[:n]).scorer(dots[:n]), np.random.default_rng(0)
-        sweeps = partial(
-            advance, *scorer, *dirichlet_process(n, 0.5), np.arange(n), labels[None, :n].copy(), rng, n, n, 1, 1000, 0
-        )
+        scores, rng = Scores.by(gz.Elliptical().resolve(dots[:n]).scorer(dots[:n])), np.random.default_rng(0)
+        sweeps = partial(gibbs_sweep, scores, gz.DirichletProcess().table(n), np.tile(labels[:n], (1000, 1)), rng)
         yield speedup(f"Gibbs sweep, {n:,} dots", cpu_seconds(sweeps) / 1000, "BNPmix (stated)", stated, 10)
 
 

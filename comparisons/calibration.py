@@ -11,18 +11,21 @@ import numpy as np
 from scipy import stats
 
 from gestaltzoo.comparisons.replicates import UNCOMPILED
-from gestaltzoo.displays.checks import number_above, whole_number
+from gestaltzoo.displays.checks import whole_number
 from gestaltzoo.displays.labels import group_sizes
 from gestaltzoo.displays.types import Floats, Ints, Seed
-from gestaltzoo.inference.collapsed.sampler import estimate
-from gestaltzoo.inference.collapsed.summaries import log_joints
+from gestaltzoo.inference.collapsed.route import draws_of
+from gestaltzoo.inference.groupings.sweeps import log_joints
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results.result import Result, recorded
 from gestaltzoo.inference.results.tables import Section, Table
 from gestaltzoo.inference.running.pool import in_parallel
-from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.priors.contract import dirichlet_process
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tempered.route import model_of
+from gestaltzoo.models.contract import ObjectClass, with_model
+from gestaltzoo.models.priors.contract import GroupingPrior
+from gestaltzoo.models.priors.processes import as_prior
 
 LEVEL = 0.005  # the chance that a sound sampler fails, over all the quantities
 DRAWS = 100
@@ -74,13 +77,14 @@ def calibrate(
     n_dots: int = 8,
     runs: int = 100,
     *,
-    alpha: float | None = None,
+    alpha: Any = None,
+    prior: GroupingPrior | None = None,
     truth: ObjectClass | None = None,
     random_seed: Seed = None,
     progressbar: bool = True,
     cores: int | None = None,
 ) -> Calibration:
-    """Calibrate SMC on one object's PyMC model or, given `alpha`, the sampler over groupings and the fast score.
+    """Calibrate SMC on one object's PyMC model or, given `alpha` or `prior`, SMC over groupings and the fast score.
 
     Parameters
     ----------
@@ -94,16 +98,21 @@ def calibrate(
     n_dots, runs, seed = whole_number("n_dots", n_dots, 2), whole_number("runs", runs, 10), as_seed(random_seed)
     turns = np.linspace(0, 2 * np.pi, max(n_dots, 8), endpoint=False)
     circle, rng = np.column_stack((np.cos(turns), np.sin(turns))), np.random.default_rng(seed)
-    fitted, source = Problem.of(circle, objects).objects, Problem.of(circle, truth or objects).objects
-    if alpha is None:
+    fitted, source = (with_model(Problem.of(circle, each).objects) for each in (objects, truth or objects))
+    if alpha is None and prior is None:
         simulated, rank = _objects(source, n_dots, runs, rng), partial(_rank_parameters, fitted)
     else:
-        alpha = number_above("alpha", alpha, 0)
-        simulated, rank = _groupings(source, n_dots, runs, alpha, rng), partial(_rank_grouping, fitted, alpha)
+        prior = as_prior(prior, alpha)
+        simulated, rank = _groupings(source, n_dots, runs, prior, rng), partial(_rank_grouping, fitted, prior)
     tasks = [(*each, seed) for each, seed in zip(simulated, rng.integers(2**32, size=runs).tolist(), strict=True)]
     found = in_parallel(rank, tasks, cores, "Calibrating", progressbar)
     settings = recorded(
-        objects=repr(fitted), truth=repr(source), n_dots=n_dots, runs=runs, alpha=alpha, random_seed=seed
+        objects=repr(fitted),
+        truth=repr(source),
+        n_dots=n_dots,
+        runs=runs,
+        **(prior.settings if prior else {"alpha": None}),
+        random_seed=seed,
     )
     return Calibration(ranks={name: np.array([each[name] for each in found]) for name in found[0]}, settings=settings)
 
@@ -119,32 +128,35 @@ def _from_prior(objects: ObjectClass, n: int, rng: np.random.Generator) -> tuple
     return {name: next(drawn) for name in variables}, {name: next(drawn) for name in parameters}
 
 
-def _dots(objects: ObjectClass, parameters: dict[str, Floats], owners: Ints, rng: np.random.Generator) -> Floats:
-    return objects.random(rng, **{name: values[owners] for name, values in parameters.items()})
-
-
 def _objects(objects: ObjectClass, n_dots: int, runs: int, rng: np.random.Generator) -> list[tuple[Floats, Any]]:
     import pytensor.tensor as pt
 
+    from gestaltzoo.models.hypotheses import draw_groups, groups_logp
+
     variables, parameters = _from_prior(objects, runs, rng)
     owners = np.repeat(np.arange(runs), n_dots)
-    dots = _dots(objects, parameters, owners, rng)
-    by_dot = objects.logp(pt.as_tensor(dots), **{name: pt.as_tensor(each[owners]) for name, each in parameters.items()})
-    variables["log likelihood"] = by_dot.eval(**UNCOMPILED).reshape(runs, n_dots).sum(axis=1)
+    dots = draw_groups(objects, parameters, owners, rng)
+    if objects.independent:
+        logps = objects.logp(
+            pt.as_tensor(dots), **{name: pt.as_tensor(each[owners]) for name, each in parameters.items()}
+        )
+    else:
+        given = {name: pt.as_tensor(each) for name, each in parameters.items()}
+        logps = pt.stack(groups_logp(objects, given, owners, pt.as_tensor(dots)))
+    variables["log likelihood"] = logps.eval(**UNCOMPILED).reshape(runs, -1).sum(axis=1)
     return [(dots[owners == run], {name: each[run] for name, each in variables.items()}) for run in range(runs)]
 
 
 def _groupings(
-    objects: ObjectClass, n_dots: int, runs: int, alpha: float, rng: np.random.Generator
+    objects: ObjectClass, n_dots: int, runs: int, prior: GroupingPrior, rng: np.random.Generator
 ) -> list[tuple[Floats, Any]]:
+    from gestaltzoo.models.hypotheses import draw_groups
+
     _, parameters = _from_prior(objects, runs * n_dots, rng)
     simulated = []
     for run in range(runs):
-        labels = np.zeros(n_dots, dtype=np.int64)
-        for dot in range(1, n_dots):  # the Chinese restaurant process
-            seat = int(rng.random() * (dot + alpha))
-            labels[dot] = labels[seat] if seat < dot else labels.max() + 1
-        simulated.append((_dots(objects, parameters, run * n_dots + labels, rng), labels))
+        labels = prior.random(n_dots, rng)
+        simulated.append((draw_groups(objects, parameters, run * n_dots + labels, rng), labels))
     return simulated
 
 
@@ -158,11 +170,11 @@ def _rank_parameters(objects: ObjectClass, task: tuple[Floats, dict[str, Floats]
     from gestaltzoo.inference.tempered.sampler import smc
 
     (dots, truths, seed), rng = task, np.random.default_rng((task[2], 1))
-    model = Problem(dots, objects).model(np.zeros(len(dots), dtype=np.int64))
-    idata = smc(model, chains=4, draws=DRAWS // 4, target_se=10, random_seed=seed, progressbar=False, cores=1).idata
+    model = model_of(Problem(dots, objects), np.zeros(len(dots), dtype=np.int64))
+    idata = smc(model, chains=4, draws=DRAWS // 4, target_se=None, random_seed=seed, progressbar=False, cores=1).idata
     assert idata is not None
     posterior = {str(name): each.to_numpy()[:, :, 0] for name, each in idata["posterior"].to_dataset().items()}
-    posterior["log likelihood"] = idata["log_likelihood"]["dots"].sum("dot").to_numpy()
+    posterior["log likelihood"] = idata["log_likelihood"]["dots"].to_numpy().reshape(4, DRAWS // 4, -1).sum(axis=2)
     ranks = {}
     for name, truth in truths.items():
         if name in posterior and posterior[name].shape[2:] == truth.shape:
@@ -173,15 +185,15 @@ def _rank_parameters(objects: ObjectClass, task: tuple[Floats, dict[str, Floats]
     return ranks
 
 
-def _rank_grouping(objects: ObjectClass, alpha: float, task: tuple[Floats, Ints, int]) -> dict[str, float]:
+def _rank_grouping(objects: ObjectClass, prior: GroupingPrior, task: tuple[Floats, Ints, int]) -> dict[str, float]:
     (dots, labels, seed), rng = task, np.random.default_rng((task[2], 1))
-    scorer, prior = objects.scorer(dots), dirichlet_process(len(dots), alpha)
-    _, sample = estimate(scorer, prior, seed, False, 1, chains=10, particles=32, draws=50, target_se=10)
-    groupings = np.vstack((labels, sample.labels[:, 4::5].reshape(DRAWS, -1)))
+    problem = Problem(dots, objects)
+    draws = draws_of(problem, prior, Run(seed, False, 1, {"chains": 10, "draws": DRAWS // 10}))
+    groupings = np.vstack((labels, draws))
     quantities = {
         "number of groups": groupings.max(axis=1),
         "largest group": group_sizes(groupings).max(axis=1),
         "first dot's group": (groupings == groupings[:, :1]).sum(axis=1),
-        "log joint": log_joints(scorer, prior, groupings),
+        "log joint": log_joints(problem.scores, prior.table(problem.n), groupings[:, problem.order]),
     }
     return {name: _rank(values[0], values[1:], rng) for name, values in quantities.items()}

@@ -16,9 +16,9 @@ from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.results.evidence import Evidence
 from gestaltzoo.inference.results.result import Result, recorded
 from gestaltzoo.inference.results.tables import Section, Table
-from gestaltzoo.inference.routes.components import SCORE_NOTES
 from gestaltzoo.inference.running.progress import progress
 from gestaltzoo.inference.running.run import Run
+from gestaltzoo.models.contract import CAVEATS
 
 R_HAT = 1.01
 ESS = 400
@@ -73,8 +73,8 @@ def diagnose(
 ) -> Diagnosis:
     """Check what `smc`, `evidence` or `group` returned.
 
-    A sampled result gets R-hat, ESS, ranks, the schedule and the chains' agreement on the evidence. Any result on
-    dots gets a posterior predictive check, which tests the model rather than the sampler.
+    A sampled result gets R-hat, ESS, ranks and the chains' agreement on the evidence; if it was tempered, its schedule
+    too. Any result on dots gets a posterior predictive check, which tests the model rather than the sampler.
     """
     if not isinstance(result, Evidence):
         raise InputError(f"diagnose takes a result of gz.smc, gz.evidence or gz.group, not a {type(result).__name__}.")
@@ -87,7 +87,7 @@ def diagnose(
         if quantities.size:
             found |= {"quantities": quantities, "convergence": _convergence(quantities)}
             findings += _mixing(quantities, found["convergence"])
-        findings += _schedule(result, stages, "groupings" in result.idata)
+        findings += [*([_schedule(stages)] if result.sampler == "tempered" else []), _agreement(result, stages)]
     with progress("Drawing displays from the posterior", progressbar):
         replicates = predictive.replicates(result, run)
     if replicates is not None and result.problem is not None:
@@ -97,7 +97,9 @@ def diagnose(
         findings.append(
             Finding("Sampling", True, f"The {result.method} route samples nothing.", "Nothing needs checking.")
         )
-    checked = {name: value for name, value in result.settings.items() if name in ("objects", "n_dots", "alpha")}
+    checked = {
+        name: value for name, value in result.settings.items() if name in ("objects", "n_dots", "alpha", "prior")
+    }
     return Diagnosis(findings=tuple(findings), settings=recorded(**checked, random_seed=run.seed), **found)
 
 
@@ -153,19 +155,21 @@ def _mixing(quantities: xr.DataArray, convergence: xr.Dataset) -> Iterator[Findi
     )  # fmt: skip
 
 
-def _schedule(result: Evidence, stages: xr.Dataset, over_groupings: bool) -> Iterator[Finding]:
+def _schedule(stages: xr.Dataset) -> Finding:
     kept, accepted = (stages[name].median("chain") for name in ("effective_share", "accept_rate"))
-    # Split-merge proposals are rightly refused where groups are far apart, and Gibbs moves never are.
-    stuck = not over_groupings and (accepted.where(accepted > 0).min() < 0.01).item()
-    yield judged(
+    stuck = (accepted.where(accepted > 0).min() < 0.01).item()
+    return judged(
         "Schedule", kept.min().item() > 0.05 and not stuck,
         f"Over {kept.size} stages, a typical chain kept at least {kept.min():.0%} of its particles, and "
-        f"{accepted.mean():.0%} of {'split-merge ' * over_groupings}proposals were accepted.",
+        f"{accepted.mean():.0%} of proposals were accepted.",
         "No step was too steep; keep the schedule.", f"A step was too steep for the moves to follow. {MORE}",
     )  # fmt: skip
+
+
+def _agreement(result: Evidence, stages: xr.Dataset) -> Finding:
     finals = stages["log_marginal_likelihood"][:, -1]
-    yield judged(
-        "Evidence", not set(result.notes) - set(SCORE_NOTES.values()),
+    return judged(
+        "Evidence", not set(result.notes) - set(CAVEATS.values()),
         f"The {finals.size} chains' log evidences span {np.ptp(finals.to_numpy()):.2f} nats.",
         f"Quote the evidence with its standard error of {result.se:.2g}.",
         " ".join(["Do not quote the evidence.", *result.notes]),

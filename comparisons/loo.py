@@ -6,37 +6,33 @@ Whatever follows the display in a prior is frozen at its value for the whole dis
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
-from gestaltzoo.displays.types import Flags, Floats
+from gestaltzoo.displays.types import Flags, Floats, Ints
+from gestaltzoo.inference import engines
+from gestaltzoo.inference.collapsed.route import draws_of
 from gestaltzoo.inference.exact.recursion import leave_one_out as by_recursion
-from gestaltzoo.inference.groupings.predictive import (
-    PriorOf,
-    log_conditionals,
-    log_density,
-    seats_of_groupings,
-    seats_of_tree,
-)
+from gestaltzoo.inference.groupings.datatree import untied
+from gestaltzoo.inference.groupings.predictive import log_conditionals, log_density, seats_of_groupings, seats_of_tree
 from gestaltzoo.inference.montecarlo import effective_share, run_chains
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.results.evidence import Evidence
 from gestaltzoo.inference.results.tables import Table, counted
-from gestaltzoo.inference.routes.group import full_method
 from gestaltzoo.inference.running.progress import progress
 from gestaltzoo.inference.running.run import Run
 from gestaltzoo.inference.tree.tree import Tree
-from gestaltzoo.models.priors.contract import finite_mixture
+from gestaltzoo.models.priors.contract import GroupingPrior
 
 if TYPE_CHECKING:
     import pandas as pd
 
 GOOD_K = 0.7
 MOST_REFITS = 16
+REFITTING = {"chains": 8, "draws": 60, "target_se": 0.15}
 FROZEN_NOTE = "Leave-one-out keeps each prior's centre and scale at their values for the whole display."
 
 
@@ -91,80 +87,69 @@ def loo_notes(models: Mapping[str, LeaveOneOut]) -> list[str]:
     return [*doubts, FROZEN_NOTE]
 
 
-def leave_one_out(problem: Problem, parts: Sequence[tuple[Evidence, PriorOf]], run: Run) -> LeaveOneOut:
-    """For a model that gives equal prior weight to each of `parts`: 1/p(dot | rest) is the posterior mean of theirs.
+def leave_one_out(
+    problem: Problem, prior: GroupingPrior, method: str, run: Run, draws: Ints | None = None
+) -> LeaveOneOut:
+    """Exact for one object, where the exact sum is the quicker, or where `method` asks for it.
 
-    It is exact where the recursion is quick, and for one object. Otherwise it is Pareto-smoothed importance sampling,
-    and the dots that fail its check are refitted, the worst first.
+    Otherwise it is Pareto-smoothed importance sampling on `draws` (m, N) of groupings, which SMC makes if there are
+    none. The dots that fail its check are refitted, the worst first.
     """
-    log_evidences = np.array([evidence.log_evidence for evidence, _ in parts])
-    weights = (log_evidences - np.logaddexp.reduce(log_evidences))[:, None]
-    values, ks, failed = map(np.array, zip(*(_part(problem, *part, run) for part in parts), strict=True))
-    shares = np.exp(weights - values - np.logaddexp.reduce(weights - values))
-    ks[shares < 0.01] = np.nan
-    suspects = sorted(zip(*np.nonzero(failed & (shares >= 0.01)), strict=True), key=lambda place: values[place])
+    n, whole = problem.n, prior.table(problem.n)
+    if whole.most_groups == 1:
+        return LeaveOneOut(log_conditionals(problem, np.zeros((1, n), dtype=np.int64), prior)[0])
+    if method == "exact" or engines.for_sums(problem) is engines.EXACT:
+        with progress("Leaving out each dot", run.progressbar and n > 16) as tick:
+            return LeaveOneOut(by_recursion(problem.scores, whole, prior.table(n - 1), tick)[problem.places])
+    values, ks, failed = _importance_sampled(
+        log_conditionals(problem, draws_of(problem, prior, run) if draws is None else draws, prior).T
+    )
+    suspects = sorted(np.flatnonzero(failed).tolist(), key=lambda row: values[row])
     refits = suspects[:MOST_REFITS]
     with progress("Refitting without single dots", run.progressbar and bool(refits), len(refits)) as tick:
-        for part, row in refits:
-            values[part, row], ks[part, row] = _refit(problem, parts[part][1], int(row), run), np.nan
+        for row in refits:
+            values[row], ks[row] = _refit(problem, prior, row, run), np.nan
             tick()
-    pointwise = -np.logaddexp.reduce(weights - values)
-    if np.isnan(ks).all() and not refits:
-        return LeaveOneOut(pointwise)
-    method = "psis" + f", {len(refits)} refitted" * bool(refits)
-    return LeaveOneOut(pointwise, method, np.fmax.reduce(ks), len({row for _, row in suspects[MOST_REFITS:]}))
+    return LeaveOneOut(values, "psis" + f", {len(refits)} refitted" * bool(refits), ks, len(suspects) - len(refits))
 
 
-def _part(problem: Problem, evidence: Evidence, prior_of: PriorOf, run: Run) -> tuple[Floats, Floats, Flags]:
-    """The values, their Pareto k, and which of them cannot be trusted."""
-    n, whole = problem.n, prior_of(problem.n)
-    if n == 1 or whole.by_count[2] == -np.inf:
-        (values,) = log_conditionals(problem, np.zeros((1, n), dtype=np.int64), partial(finite_mixture, k=1))
-    elif full_method(problem) == "exact" or evidence.method == "exact":
-        with progress("Leaving out each dot", run.progressbar and n > 16) as tick:
-            values = by_recursion(problem.scorer, whole, prior_of(n - 1), tick)[problem.places]
-    else:
-        return _importance_sampled(evidence)
-    return values, np.full(n, np.nan), np.zeros(n, dtype=bool)
+def _importance_sampled(by_dot: Floats) -> tuple[Floats, Floats, Flags]:
+    """From log likelihoods (N, draws): the values, their Pareto k, and which of them cannot be trusted.
 
+    Groupings give a dot's weight only a few values. If these are nearly equal they need no smoothing, and a tail
+    fitted to them would mean nothing, so their k is given as 0.
+    """
+    values, ks = np.log(by_dot.shape[1]) - logsumexp(-by_dot, axis=1), np.zeros(len(by_dot))
+    uneven = effective_share(np.exp(by_dot.min(axis=1, keepdims=True) - by_dot)) <= 0.5
+    if uneven.any():
+        import arviz as az
 
-def _importance_sampled(evidence: Evidence) -> tuple[Floats, Floats, Flags]:
-    import arviz as az
-
-    assert evidence.idata is not None
-    with warnings.catch_warnings(action="ignore"):  # its warning is about the dots that are about to be refitted
-        found = az.loo(evidence.idata, pointwise=True, reff=1.0)
-    by_dot = evidence.idata["log_likelihood"]["dots"].to_numpy().reshape(-1, found.n_data_points).T
-    # Groupings give a dot's weight only a few values. If these are nearly equal, a tail fitted to them means nothing.
-    even = effective_share(np.exp(by_dot.min(axis=1, keepdims=True) - by_dot)) > 0.5
-    ks = found.pareto_k.to_numpy()
-    plain = np.log(by_dot.shape[1]) - np.logaddexp.reduce(-by_dot, axis=1)
-    spurious = even & ~(ks <= GOOD_K)
-    return np.where(even, plain, found.elpd_i), np.where(spurious, 0.0, ks), ~even & ~(ks <= GOOD_K)
+        idata = az.from_dict({"log_likelihood": {"dots": untied(by_dot[uneven].T)[None]}})
+        with warnings.catch_warnings(action="ignore"):  # its warning is about the dots that are about to be refitted
+            found = az.loo(idata, pointwise=True, reff=1.0)
+        values[uneven], ks[uneven] = found.elpd_i, found.pareto_k
+    return values, ks, ~(ks <= GOOD_K)
 
 
 def _without(problem: Problem, row: int) -> Problem:
     return replace(problem, points=np.delete(problem.points, row, axis=0))
 
 
-def _refit(problem: Problem, prior_of: PriorOf, row: int, run: Run) -> float:
-    from gestaltzoo.inference.collapsed.sampler import estimate
-
-    rest, seed = _without(problem, row), run.stream(0, int(problem.places[row]))
-    _, sample = estimate(rest.scorer, prior_of(rest.n), seed, False, run.cores, chains=8, draws=125, target_se=10)
-    seats = seats_of_groupings(sample.labels.reshape(-1, rest.n)[:, rest.places], prior_of)
+def _refit(problem: Problem, prior: GroupingPrior, row: int, run: Run) -> float:
+    rest, own = _without(problem, row), Run(run.stream(0, int(problem.places[row])), False, run.cores, REFITTING)
+    seats = seats_of_groupings(draws_of(rest, prior, own), prior)
     return float(log_density(rest, seats, problem.points[row : row + 1])[0])
 
 
-def tree_leave_one_out(problem: Problem, alpha: float, neighbors: str, run: Run) -> LeaveOneOut:
+def tree_leave_one_out(problem: Problem, prior: GroupingPrior, neighbors: str, run: Run) -> LeaveOneOut:
     """The tree is built from all the dots, so it is built again without each."""
     if problem.n == 1:
-        return LeaveOneOut(np.array([problem.scorer.of(np.arange(1))]))
+        return LeaveOneOut(np.array([problem.scores.of(np.arange(1))]))
     with progress("Rebuilding the tree without each dot", run.progressbar and problem.n > 100, problem.n) as tick:
 
         def held_out(row: int) -> float:
             rest = _without(problem, row)
-            seats = seats_of_tree(Tree.build(rest.points, rest.objects, alpha, neighbors))
+            seats = seats_of_tree(Tree.build(rest, prior, neighbors))
             tick()
             return float(log_density(rest, seats, problem.points[row : row + 1])[0])
 

@@ -16,19 +16,22 @@ from numpy.typing import ArrayLike
 from gestaltzoo.displays.checks import InputError, one_of, whole_number
 from gestaltzoo.displays.labels import as_labels, renumber
 from gestaltzoo.displays.types import Floats, Ints, Seed
+from gestaltzoo.inference import engines
+from gestaltzoo.inference.collapsed.sampler import run_sampler
 from gestaltzoo.inference.exact.recursion import Recursion
+from gestaltzoo.inference.groupings.sweeps import climb
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results.result import Result
 from gestaltzoo.inference.results.tables import Section, Table, probability, with_error
-from gestaltzoo.inference.routes.components import SCORE_NOTES, on_model
 from gestaltzoo.inference.running.progress import progress
 from gestaltzoo.inference.running.run import Run
-from gestaltzoo.inference.tree.tree import ALPHA
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.inference.tempered.route import one_object
+from gestaltzoo.inference.tree.regrowing import guide_tree
+from gestaltzoo.models.contract import ScoredClass
 from gestaltzoo.models.logs import normalised
-from gestaltzoo.models.priors.concentration import Concentration
-from gestaltzoo.models.priors.contract import GroupingPrior
+from gestaltzoo.models.priors.contract import GroupingPrior, PriorTable
+from gestaltzoo.models.priors.processes import as_prior
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -43,7 +46,7 @@ class Hypotheses(Result):
     Attributes
     ----------
     log_joints
-        (H,): log p(D, hypothesis | alpha), summed over its groupings.
+        (H,): log p(D, hypothesis), summed over its groupings.
     se
         (H,): their standard errors: 0 if exact, and NaN where the scores are approximate.
     labels
@@ -98,15 +101,16 @@ def splits(n_dots: int, k: int = 2) -> Ints:
 def compare_hypotheses(
     dots: ArrayLike,
     hypotheses: Mapping[str, Any],
-    objects: ObjectClass | None = None,
-    alpha: Any = ALPHA,
+    objects: ScoredClass | None = None,
+    alpha: Any = None,
     *,
+    prior: GroupingPrior | None = None,
     method: str = "fast",
     random_seed: Seed = None,
     progressbar: bool = True,
     cores: int | None = None,
 ) -> Hypotheses:
-    """The posterior over hypotheses about a display, each weighted by the Dirichlet process.
+    """The posterior over hypotheses about a display, each weighted by the prior on groupings, as in `group`.
 
     Parameters
     ----------
@@ -116,8 +120,8 @@ def compare_hypotheses(
     method
         "fast" uses the class's score. "smc" scores each group by SMC on its PyMC model.
     """
-    problem, concentration = Problem.of(dots, objects), Concentration.of(alpha)
-    run, prior = Run(as_seed(random_seed), False, cores, {"draws": 1}), concentration.prior(problem.n)
+    problem, prior = Problem.of(dots, objects), as_prior(prior, alpha)
+    run, table = Run(as_seed(random_seed), False, cores, {"draws": 1}), prior.table(problem.n)
     if not isinstance(hypotheses, Mapping) or len(hypotheses) < 2:
         raise InputError(
             "hypotheses must map two or more names to groupings, as in {'rows': rows, 'columns': columns}."
@@ -127,7 +131,7 @@ def compare_hypotheses(
     sampled = one_of("method", method, ("fast", "smc")) == "smc"
     if sampled and any(isinstance(each, int) for each in checked.values()):
         raise InputError("Method 'smc' scores groups one by one, so list the groupings rather than give their number.")
-    notes = set() if sampled or problem.objects.score_is == "exact" else {SCORE_NOTES[problem.objects.score_is]}
+    notes = set(() if sampled else problem.objects.caveats)
 
     with progress("Scoring the hypotheses", progressbar and (sampled or problem.n > 12)) as tick:
 
@@ -135,21 +139,20 @@ def compare_hypotheses(
         def score(rows: tuple[int, ...]) -> tuple[float, float]:
             tick()
             if not sampled:
-                return problem.scorer.of(problem.places[list(rows)]), math.nan if notes else 0.0
-            part = replace(problem, points=problem.points[list(rows)])
-            found = on_model(part, np.zeros(len(rows), np.int64), replace(run, seed=run.stream(*rows)))
+                return problem.scores.of(problem.places[list(rows)]), math.nan if problem.objects.caveats else 0.0
+            found = one_object(problem, np.array(rows), replace(run, seed=run.stream(*rows)))
             notes.update(found.notes)
             return found.log_evidence, found.se
 
         found = [
-            _of_count(problem, prior, each) if isinstance(each, int) else _of_list(each, prior, score)
+            _of_count(problem, table, each, run, notes) if isinstance(each, int) else _of_list(each, table, score)
             for each in checked.values()
         ]
     joints, errors, labels = map(np.array, zip(*found, strict=True))
-    seed = {"random_seed": run.seed} if sampled else {}
+    seed = {"random_seed": run.seed} if sampled or np.any(errors > 0) else {}
     return Hypotheses(
         problem=problem, names=tuple(checked), log_joints=joints, se=errors, labels=labels,
-        notes=tuple(sorted(notes)), settings=problem.settings(alpha=concentration.description, method=method, **seed),
+        notes=tuple(sorted(notes)), settings=problem.settings(**prior.settings, method=method, **seed),
     )  # fmt: skip
 
 
@@ -174,7 +177,7 @@ def _require_exclusive(hypotheses: dict[str, int | Ints]) -> None:
             raise InputError(f"{first!r} and {second!r} share a grouping, so they are not alternatives.")
 
 
-def _of_list(groupings: Ints, prior: GroupingPrior, score: Any) -> tuple[float, float, Ints]:
+def _of_list(groupings: Ints, prior: PriorTable, score: Any) -> tuple[float, float, Ints]:
     groups = [[tuple(np.flatnonzero(each == label).tolist()) for label in range(each.max() + 1)] for each in groupings]
     joints = np.array([sum(score(rows)[0] for rows in each) for each in groups])
     joints += [prior.log_probability(each) for each in groupings]
@@ -184,14 +187,18 @@ def _of_list(groupings: Ints, prior: GroupingPrior, score: Any) -> tuple[float, 
     return total, math.hypot(*(share * score(rows)[1] for rows, share in shares.items())), groupings[joints.argmax()]
 
 
-def _of_count(problem: Problem, prior: GroupingPrior, k: int) -> tuple[float, float, Ints]:
-    if problem.n > problem.exact_limit + 3:
-        raise InputError(f"{problem.n} dots are too many to sum over all groupings; list them, as with gz.splits(N).")
-    problem.require_exact()
-    only_k = prior._replace(by_count=np.where(np.arange(problem.n + 1) == k, prior.by_count, -np.inf))
-    recursion = Recursion(problem.scorer, only_k)
-    joint, se = (
-        recursion.by_groups()[k - 1] + prior.by_count[k],
-        0.0 if problem.objects.score_is == "exact" else math.nan,
-    )
-    return float(joint), se, renumber(recursion.best()[problem.places])
+def _of_count(problem: Problem, prior: PriorTable, k: int, run: Run, notes: set[str]) -> tuple[float, float, Ints]:
+    """All the groupings with `k` groups: exactly if that is worth the wait, and otherwise by SMC."""
+    if prior.by_count[k] == -np.inf:
+        raise InputError(f"The prior on groupings allows no grouping into {k}.")
+    if engines.is_summable(problem, k):
+        recursion = Recursion(problem.scores, prior.only(k))
+        joint, se, best = recursion.by_groups()[k - 1] + prior.by_count[k], 0.0, recursion.best()
+    else:
+        engines.COLLAPSED.require(problem, k)
+        own, by_count = replace(run, seed=run.stream(k)), prior.only(k).by_count
+        population = run_sampler(problem, prior.by_size, by_count[None], guide_tree(problem), own)
+        best, at_least = climb(problem.scores, prior.only(k), population.sample(by_count, 1).labels[:, 0])
+        joint, se, doubts = population.estimate(by_count, at_least)
+        notes.update(doubts)
+    return float(joint), math.nan if problem.objects.caveats else se, renumber(best[problem.places])

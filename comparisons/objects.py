@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -16,25 +15,24 @@ from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import averaged
 from gestaltzoo.displays.checks import InputError, number_above, one_of
 from gestaltzoo.displays.types import Floats, Seed
+from gestaltzoo.inference import engines
 from gestaltzoo.inference.montecarlo import as_seed
-from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.questions.components import usual_k_max
 from gestaltzoo.inference.results.evidence import Evidence, all_reliable
 from gestaltzoo.inference.results.result import Result, recorded
 from gestaltzoo.inference.results.tables import Section, Table, probability, with_error
-from gestaltzoo.inference.routes.components import by_method
-from gestaltzoo.inference.routes.evidence import usual_k_max
-from gestaltzoo.inference.routes.group import full_method
 from gestaltzoo.inference.running.progress import progress
 from gestaltzoo.inference.running.run import Run
 from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.models.logs import normalised
-from gestaltzoo.models.priors.contract import finite_mixture
+from gestaltzoo.models.priors.finite import FiniteMixtures
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
 SCALES = (1 / 16, 1 / 4, 4.0, 16.0)
+RESCALED_SE = 0.25  # nats
 REACH = 2.576  # standard errors in a 99% interval
 STRENGTHS = ((5, "very strongly"), (3, "strongly"), (1, "moderately"), (0, "weakly"))  # nats (Kass and Raftery 1995)
 
@@ -194,7 +192,7 @@ def compare_objects(
     k, k_max
         One number of components, or the most to average over. By default, K = 1..3, or one past the tree's count.
     method
-        "exact", or "smc" on the PyMC models. "auto" is exact up to 20 dots, and samples groupings past that.
+        "exact", or "smc" on the PyMC models. "auto" is exact or samples the groupings, whichever is quicker.
     scales
         The other multiples of each prior's scale to try. Give () for none.
     """
@@ -214,15 +212,16 @@ def compare_objects(
     evidences, loo, rescaled = {}, {}, np.empty((len(factors), len(problems), 2))
     with progress("Comparing object classes", progressbar, rescaled[..., 0].size) as tick:
         for column, (name, problem) in enumerate(problems.items()):
+            engine, _ = engines.named(method, run, engines.for_sums(problem, ks[-1]))
             for row, factor in enumerate(factors.tolist()):
                 own = replace(run, seed=run.stream(column, 0 if factor == 1 else row + 1))
                 if factor == 1:
-                    found = evidences[name] = _evidences(problem, ks, method, own, draws=125, target_se=0.12)
-                    parts = [(each, partial(finite_mixture, k=k)) for k, each in zip(ks, found, strict=True)]
-                    loo[name] = leave_one_out(problem, parts, own)
+                    found = evidences[name] = engine.components(problem, ks, own).evidences
+                    loo[name] = leave_one_out(problem, FiniteMixtures(range(ks[0], ks[-1] + 1)), method, own)
                 else:
                     other = replace(problem, objects=problem.objects.rescaled(factor) or problem.objects)
-                    found = _evidences(other, ks, method, own, draws=1, chains=12, particles=32, target_se=0.4)
+                    options = {"target_se": RESCALED_SE} if engine is engines.COLLAPSED else {}
+                    found = engine.components(other, ks, replace(own, options=options)).evidences
                 rescaled[row, column] = averaged(found)
                 tick()
     doubts = {f"{name.capitalize()}: {note}": 0 for name, each in evidences.items() for e in each for note in e.notes}
@@ -231,9 +230,3 @@ def compare_objects(
         points=first.points, ks=ks, evidences=evidences, loo=loo, scales=factors, rescaled=rescaled,
         notes=(*doubts, *loo_notes(loo)), settings=recorded(objects=priors, method=method, random_seed=run.seed),
     )  # fmt: skip
-
-
-def _evidences(problem: Problem, ks: Sequence[int], method: str, run: Run, **sampling: float) -> tuple[Evidence, ...]:
-    if method == "auto" and (method := full_method(problem)) == "smc":
-        run = replace(run, options={"collapsed": True, **sampling})
-    return tuple(by_method(problem, method, ks, run))

@@ -10,15 +10,17 @@ from gestaltzoo.comparisons.diagnostics import Diagnosis, diagnose
 from gestaltzoo.comparisons.objects import ObjectComparison, compare_objects
 from gestaltzoo.comparisons.posteriors import PosteriorComparison, compare_posteriors
 from gestaltzoo.comparisons.rivals import rivals
-from gestaltzoo.displays.checks import number_above, one_of
+from gestaltzoo.displays.checks import one_of
 from gestaltzoo.displays.types import Seed
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.results.result import Result, recorded
 from gestaltzoo.inference.results.tables import Section
 from gestaltzoo.inference.running.progress import progress
 from gestaltzoo.inference.running.run import Run
-from gestaltzoo.inference.tree.tree import ALPHA, NEIGHBORS
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.inference.tree.tree import NEIGHBORS
+from gestaltzoo.models.contract import ObjectClass, with_model
+from gestaltzoo.models.priors.contract import GroupingPrior
+from gestaltzoo.models.priors.processes import as_prior
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -56,8 +58,9 @@ def compare(
     objects: ObjectClass | Sequence[ObjectClass] | None = None,
     k: int | None = None,
     k_max: int | None = None,
-    alpha: float = ALPHA,
+    alpha: Any = None,
     *,
+    prior: GroupingPrior | None = None,
     method: str = "auto",
     neighbors: str = "delaunay",
     random_seed: Seed = None,
@@ -69,17 +72,17 @@ def compare(
     With one class, the first step is left out.
     """
     problems, run = rivals(dots, objects), Run(as_seed(random_seed), progressbar, cores, {})
-    alpha, neighbors = number_above("alpha", alpha, 0), one_of("neighbors", neighbors, NEIGHBORS)
-    classes = [problem.objects for problem in problems.values()]
+    prior, neighbors = as_prior(prior, alpha), one_of("neighbors", neighbors, NEIGHBORS)
+    classes = [with_model(problem.objects) for problem in problems.values()]
     with progress("Comparing", progressbar):
         several = len(classes) > 1
         by_class = compare_objects(dots, classes, k, k_max, method=method, **run.arguments) if several else None
-        best = problems[by_class.best].objects if by_class else classes[0]
-        posteriors = compare_posteriors(dots, best, alpha, method=method, neighbors=neighbors, **run.arguments)
+        best = with_model(problems[by_class.best].objects) if by_class else classes[0]
+        posteriors = compare_posteriors(dots, best, prior=prior, method=method, neighbors=neighbors, **run.arguments)
         diagnosis = diagnose(posteriors.full, **run.arguments)
     priors = {name: repr(problem.objects) for name, problem in problems.items()}
     return Comparison(
         objects=by_class, posteriors=posteriors, diagnosis=diagnosis,
         notes=tuple(dict.fromkeys((*(by_class.notes if by_class else ()), *posteriors.notes))),
-        settings=recorded(objects=priors, alpha=alpha, method=method, neighbors=neighbors, random_seed=run.seed),
+        settings=recorded(objects=priors, **prior.settings, method=method, neighbors=neighbors, random_seed=run.seed),
     )  # fmt: skip

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,25 +13,26 @@ from numpy.typing import ArrayLike
 from gestaltzoo.comparisons.loo import LeaveOneOut, leave_one_out, loo_notes, loo_section, loo_table, tree_leave_one_out
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import total_variation
-from gestaltzoo.displays.checks import number_above, one_of
-from gestaltzoo.displays.labels import renumber, single_moves
+from gestaltzoo.displays.checks import one_of
+from gestaltzoo.displays.labels import renumber
 from gestaltzoo.displays.types import Floats, Ints, Seed
-from gestaltzoo.inference.collapsed.summaries import log_joints
+from gestaltzoo.inference import engines
+from gestaltzoo.inference.groupings.sweeps import best_moves, distinct_rows, log_joints
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.results.grouping import Grouping
 from gestaltzoo.inference.results.result import Result
 from gestaltzoo.inference.results.tables import Section, Table, probability, with_error
-from gestaltzoo.inference.routes.components import SCORE_NOTES
-from gestaltzoo.inference.routes.group import SMC_OPTIONS, by_tree, full_method, full_posterior
 from gestaltzoo.inference.running.run import Run
-from gestaltzoo.inference.tree.tree import ALPHA, Tree
+from gestaltzoo.inference.tree.tree import Tree
 from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.priors.concentration import Concentration
+from gestaltzoo.models.priors.contract import GroupingPrior
+from gestaltzoo.models.priors.processes import as_prior
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MISSED = 5
+MOST_STEPS = 200
 SEARCH_EFFORT = 1e6  # microseconds
 
 
@@ -116,7 +117,7 @@ class PosteriorComparison(Result):
     def sections(self) -> list[Section]:
         error = f" ± {self.share * self.full.se:.2g}" if self.full.se else ""
         measures = [
-            (f"log evidence, all groupings ({self.full.method})", with_error(self.full.log_evidence, self.full.se)),
+            (f"log evidence, all groupings ({self.full.route})", with_error(self.full.log_evidence, self.full.se)),
             ("log evidence, tree-consistent groupings", f"{self.tree.log_evidence:.3f}"),
             ("share of the posterior in the tree", f"{self.share:.3g}{error}"),
             ("share in the tree's slices", f"{self.slice_share:.3g}"),
@@ -132,9 +133,7 @@ class PosteriorComparison(Result):
         ]
         misses = Table("The most probable groupings that the tree misses", ("labels", "groups", "probability"), missed)
         return [
-            Table(
-                f"The tree against the full posterior, at alpha = {self.tree.alpha:g}", ("measure", "value"), measures
-            ),
+            Table(f"The tree against the full posterior, under {self.tree.prior}", ("measure", "value"), measures),
             Table("The number of groups", ("groups", "full", "tree"), counts),
             *[misses] * bool(missed),
             loo_section(self.loo),
@@ -159,8 +158,9 @@ class PosteriorComparison(Result):
 def compare_posteriors(
     dots: ArrayLike,
     objects: ObjectClass | None = None,
-    alpha: float = ALPHA,
+    alpha: Any = None,
     *,
+    prior: GroupingPrior | None = None,
     method: str = "auto",
     neighbors: str = "delaunay",
     random_seed: Seed = None,
@@ -170,52 +170,50 @@ def compare_posteriors(
 ) -> PosteriorComparison:
     """Compare the full posterior with the tree-consistent one. The arguments are those of `group`.
 
-    `method` gives the full posterior: "exact" or "smc", and by default exact up to 20 dots.
+    `method` gives the full posterior: "exact" or "smc", and by default the quicker.
     """
     (problem,) = rivals(dots, [objects]).values()  # type: ignore[list-item]
-    run, fixed = (
-        Run(as_seed(random_seed), progressbar, cores, options),
-        Concentration.of(number_above("alpha", alpha, 0)),
-    )
-    run.check(method, () if one_of("method", method, ("auto", "exact", "smc")) == "exact" else SMC_OPTIONS)
-    consistent = by_tree(problem, fixed, neighbors, run)
-    full = full_posterior(problem, fixed, full_method(problem) if method == "auto" else method, run)
+    run, prior = Run(as_seed(random_seed), progressbar, cores, options), as_prior(prior, alpha)
+    run.check(method, () if one_of("method", method, ("auto", "exact", "smc")) == "exact" else engines.SMC_OPTIONS)
+    engine = {"exact": engines.EXACT, "smc": engines.COLLAPSED}.get(method) or engines.for_sums(problem)
+    engine.require(problem)
+    consistent = engines.TREE.groupings(problem, prior, replace(run, options={"neighbors": neighbors}))
+    full = engine.groupings(problem, prior, run)
     loo = {
-        "full": leave_one_out(problem, [(full, fixed.prior)], run),
-        "tree": tree_leave_one_out(problem, alpha, neighbors, run),
+        "full": leave_one_out(problem, prior, method, run, full.draws if full.sample else None),
+        "tree": tree_leave_one_out(problem, prior, neighbors, run),
     }
     missed, joints = _missed(full, consistent)
-    scores = [SCORE_NOTES[kind]] if (kind := problem.objects.score_is) in SCORE_NOTES else []
     return PosteriorComparison(
         full=full, consistent=consistent, missed=missed, missed_log_probabilities=joints - full.log_evidence, loo=loo,
-        notes=(*full.notes, *scores, *loo_notes(loo)), settings=full.settings | {"neighbors": neighbors},
+        notes=(*full.notes, *loo_notes(loo)), settings=full.settings | {"neighbors": neighbors},
     )  # fmt: skip
 
 
 def _missed(full: Grouping, consistent: Grouping) -> tuple[Ints, Floats]:
     """Best-first search from the draws, moving one dot at a time. Returns the groupings and their log joints."""
-    problem, prior = full.problem, full.alpha.prior(full.problem.n)
+    problem, prior = full.problem, full.prior.table(full.problem.n)
     heap: list[tuple[float, tuple[int, ...]]] = []
     seen: set[tuple[int, ...]] = set()
 
-    def offer(groupings: Ints) -> None:
-        joints = log_joints(problem.scorer, prior, groupings[:, problem.order])
-        for i in np.argsort(-joints)[:200]:
-            if (labels := tuple(renumber(groupings[i]).tolist())) not in seen:
+    def offer(groupings: Ints, joints: Floats) -> None:
+        for i in np.argsort(-joints)[:MOST_STEPS]:
+            if (labels := tuple(renumber(groupings[i, problem.places]).tolist())) not in seen:
                 seen.add(labels)
                 heapq.heappush(heap, (-joints[i], labels))
 
-    offer(np.unique(np.vstack((full.labels, consistent.labels, full.draws)), axis=0))
+    starts, _ = distinct_rows(np.vstack((full.labels, consistent.labels, full.draws))[:, problem.order])
+    offer(starts, log_joints(problem.scores, prior, starts))
     found: list[tuple[float, tuple[int, ...]]] = []
-    k = full.labels.max() + 2
-    searches = int(SEARCH_EFFORT / (problem.n * k * (problem.n * 0.03 + k * problem.objects.cost + 20)))
-    for step in range(200):
+    searches = SEARCH_EFFORT / (problem.n * (full.labels.max() + 2) * problem.objects.cost + 5000)
+    for step in range(MOST_STEPS):
         if not heap or (len(found) >= MISSED and -heap[0][0] < sorted(found, reverse=True)[MISSED - 1][0]):
             break
         cost, labels = heapq.heappop(heap)
         if consistent.log_probability(labels) == -math.inf:
             found.append((-cost, labels))
         if step < searches:
-            offer(single_moves(np.array(labels), max(labels) + 2))
+            near, gains = best_moves(problem.scores, prior, np.array(labels)[problem.order], 4 * MISSED)
+            offer(near, gains - cost)
     best = sorted(found, reverse=True)[:MISSED]
     return np.array([each for _, each in best], dtype=np.int64).reshape(-1, problem.n), np.array([j for j, _ in best])

@@ -9,9 +9,10 @@ from gestaltzoo.displays.types import Floats
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results.evidence import Evidence
 from gestaltzoo.inference.results.grouping import Grouping
-from gestaltzoo.inference.routes.components import on_model
 from gestaltzoo.inference.running.progress import quiet_pymc
 from gestaltzoo.inference.running.run import Run
+from gestaltzoo.inference.tempered import route as tempered
+from gestaltzoo.models.contract import ObjectClass
 
 REPLICATES = 400
 MOST_GROUPS = 20
@@ -37,28 +38,29 @@ def statistics(points: Floats) -> Floats:
 def replicates(result: Evidence, run: Run) -> Floats | None:
     """Displays (400, N, 2) from the posterior. For a `Grouping`, they are given its most probable grouping."""
     problem = result.problem
-    if (
-        problem is None
-        or problem.n < 3
-        or problem.objects.score_is == "published"
-        or problem.objects.explains != "dots"
+    if problem is None or problem.n < 3 or not isinstance(problem.objects, ObjectClass):
+        return None
+    if problem.objects.explains != "dots" or (
+        not problem.objects.independent and isinstance(result.hypothesis, int) and result.hypothesis > 1
     ):
         return None
     if not isinstance(result, Grouping):
         assert result.hypothesis is not None
-        if result.idata is None or "groupings" in result.idata:
+        if result.idata is None or result.sampler == "collapsed":
             given = (
                 problem.hypothesis(result.hypothesis, None) if isinstance(result.hypothesis, int) else result.hypothesis
             )
-            result = on_model(problem, given, replace(run, options={"chains": 8, "target_se": 10}))
+            result = tempered.labels(problem, given, replace(run, options={"chains": 8, "target_se": None}))
         return _drawn(problem, result, run.seed)
     if result.labels.max() >= MOST_GROUPS:
         return None
     displays = np.empty((REPLICATES, problem.n, 2))
     for label in range(result.labels.max() + 1):
         part = replace(problem, points=problem.points[result.labels == label])
-        own = Run(run.stream(label), False, run.cores, {"chains": 4, "target_se": 10})
-        displays[:, result.labels == label] = _drawn(part, on_model(part, np.zeros(part.n, np.int64), own), own.seed)
+        own = Run(run.stream(label), False, run.cores, {"chains": 4, "target_se": None})
+        displays[:, result.labels == label] = _drawn(
+            part, tempered.labels(part, np.zeros(part.n, np.int64), own), own.seed
+        )
     return displays
 
 
@@ -71,7 +73,11 @@ def _drawn(problem: Problem, fitted: Evidence, seed: int) -> Floats:
     thinned = fitted.idata.isel(draw=slice(max(-(-REPLICATES // sizes["chain"]), sizes["chain"])))
     with quiet_pymc():
         drawn = pm.sample_posterior_predictive(
-            thinned, problem.model(fitted.hypothesis), random_seed=seed, progressbar=False, compile_kwargs=UNCOMPILED
+            thinned,
+            tempered.model_of(problem, fitted.hypothesis),
+            random_seed=seed,
+            progressbar=False,
+            compile_kwargs=UNCOMPILED,
         )
     displays = np.asarray(drawn["posterior_predictive"]["dots"]).swapaxes(0, 1).reshape(-1, problem.n, 2)
     return displays[np.arange(REPLICATES) % len(displays)]

@@ -13,23 +13,26 @@ from numpy.typing import ArrayLike
 
 from gestaltzoo.comparisons.rivals import rivals
 from gestaltzoo.comparisons.verdicts import Check, count_checks, overall, shape_checks, yardstick
-from gestaltzoo.displays.checks import number_above
 from gestaltzoo.displays.types import Floats, Seed
+from gestaltzoo.inference import engines
 from gestaltzoo.inference.montecarlo import as_seed
 from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.questions.components import usual_k_max
 from gestaltzoo.inference.results.evidence import Count, Evidence
 from gestaltzoo.inference.results.result import Result, recorded
 from gestaltzoo.inference.results.tables import Section, Table, counted, probability, with_error
-from gestaltzoo.inference.routes.components import by_method, require_components, require_model
-from gestaltzoo.inference.routes.evidence import as_count, usual_k_max
-from gestaltzoo.inference.routes.group import quick_limit, total_evidence
 from gestaltzoo.inference.running.progress import progress
 from gestaltzoo.inference.running.run import Run
-from gestaltzoo.inference.tree.tree import ALPHA, Tree
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.inference.tempered.route import model_of
+from gestaltzoo.inference.tree.tree import Tree
+from gestaltzoo.models.contract import ObjectClass, with_model
+from gestaltzoo.models.priors.contract import GroupingPrior
+from gestaltzoo.models.priors.processes import as_prior
 
 if TYPE_CHECKING:
     import xarray as xr
+
+KEPT = ("log_evidence", "se", "method", "sampler", "reliable", "notes")  # of the full posterior
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,22 +40,25 @@ class Routes:
     """What every route says about one object class."""
 
     counts: dict[str, Count]
-    """By method. Past the exact limit, a route that sums over all groupings holds K = 1 alone."""
+    """By route, the most trusted first. One that cannot reach every K holds those that it can."""
     seconds: dict[str, Floats]
     """By method, the time for each K."""
     full: Evidence | None
-    """log p(D | alpha) over all groupings, unless the display is too large even to sample."""
+    """log p(D) over all groupings, unless the display is too large even to sample."""
     tree: Tree
 
     @property
     def complete(self) -> dict[str, Count]:
         """The routes that reach every K, the reference first."""
-        k_max = len(self.counts["smc"].evidences)
+        k_max = len(self.counts["bhc"].evidences)
         return {method: each for method, each in self.counts.items() if len(each.evidences) == k_max}
 
+    def most_trusted(self, k: int) -> str:
+        """The exact sum if it reaches this K, and otherwise SMC."""
+        return next(route for route, each in self.counts.items() if k <= len(each.evidences))
+
     def reference(self, k: int) -> Evidence:
-        """The exact evidence if there is one, and otherwise SMC's."""
-        return next(each.evidences[k - 1] for each in self.counts.values() if k <= len(each.evidences))
+        return self.counts[self.most_trusted(k)].evidences[k - 1]
 
     @property
     def tree_share(self) -> float:
@@ -114,7 +120,7 @@ class Validation(Result):
             (
                 row["objects"], str(row["k"]), row["route"], f"{row['log_evidence']:.3f}",
                 "" if math.isnan(row["se"]) else f"{row['se']:.3f}" + ("" if row["reliable"] else "?"),
-                "reference" if row["route"] == self.routes[row["objects"]].reference(row["k"]).method
+                "reference" if row["route"] == self.routes[row["objects"]].most_trusted(row["k"])
                 else f"{row['error']:+.3f}",
                 f"{row['seconds']:.4f}",
             )
@@ -126,15 +132,14 @@ class Validation(Result):
             for method, each in routes.complete.items()
         ]
         shares = [
-            (name, each.full.method, with_error(each.full.log_evidence, each.full.se), f"{each.tree.log_evidence:.3f}",
-             f"{each.tree_share:.3g}")
+            (name, each.full.sampler or each.full.method, with_error(each.full.log_evidence, each.full.se),
+             f"{each.tree.log_evidence:.3f}", f"{each.tree_share:.3g}")
             for name, each in self.routes.items()
             if each.full
         ]  # fmt: skip
         ks = [f"K = {k}" for k in range(1, self.settings["k_max"] + 1)]
-        share_title = (
-            f"The greedy tree's share of the posterior over all groupings, at alpha = {self.settings['alpha']:g}"
-        )
+        prior = next(iter(self.routes.values())).tree.prior
+        share_title = f"The greedy tree's share of the posterior over all groupings, under {prior}"
         return [
             Table(
                 f"Log evidence of K components for {counted(len(self.points), 'dot')}, in nats",
@@ -176,8 +181,9 @@ def validate(
     dots: ArrayLike,
     objects: ObjectClass | Sequence[ObjectClass] | None = None,
     k_max: int | None = None,
-    alpha: float = ALPHA,
+    alpha: Any = None,
     *,
+    prior: GroupingPrior | None = None,
     neighbors: str = "delaunay",
     random_seed: Seed = None,
     progressbar: bool = True,
@@ -193,61 +199,72 @@ def validate(
         One object class or several. By default `Circular()` and `Elliptical()`.
     k_max
         The most components. By default 3, or one past the greedy tree's count if that is more than 3.
-    alpha, neighbors
+    alpha, prior, neighbors
         The tree's settings, as in `group`.
     """
-    problems, alpha = rivals(dots, objects), number_above("alpha", alpha, 0)
+    problems, prior = rivals(dots, objects), as_prior(prior, alpha)
     run, first = Run(as_seed(random_seed), progressbar, cores, {}), next(iter(problems.values()))
-    require_model(first)
+    engines.TEMPERED.require(first)
     k_max = first.components(max(map(usual_k_max, problems.values())) if k_max is None else k_max, "k_max")
-    require_components("smc", k_max)
-    trees = {name: Tree.build(each.points, each.objects, alpha, neighbors) for name, each in problems.items()}
+    engines.TEMPERED.require(first, k_max)
+    trees = {name: Tree.build(each, prior, neighbors) for name, each in problems.items()}
 
     routes = {}
     with progress("Validating", progressbar, len(problems) * sum(range(k_max + 1))) as tick:
         for name, problem in problems.items():
-            methods = dict.fromkeys(_routes_of(problem.objects), run)
-            methods["bhc"] = replace(run, options={"alpha": alpha, "neighbors": neighbors})
-            timed: dict[str, list[tuple[Evidence, float]]] = {method: [] for method in methods}
+            timed: dict[str, list[tuple[Evidence, float]]] = {}
             for k in range(1, k_max + 1):
-                for method, its_run in methods.items():
-                    sums = method == "exact" or method == problem.objects.score_is
-                    if not sums or k == 1 or problem.n <= problem.exact_limit:
-                        timed[method].append(_timed(problem, method, k, its_run))
+                for route, engine in _routes_of(problem, k, k_max).items():
+                    options = {"alpha": prior, "neighbors": neighbors} if engine is engines.TREE else {}
+                    timed.setdefault(route, []).append(_timed(problem, engine, k, replace(run, options=options)))
                 tick(k)
             routes[name] = Routes(
-                counts={method: as_count(problem, method, [e for e, _ in cells]) for method, cells in timed.items()},
-                seconds={method: np.array([seconds for _, seconds in cells]) for method, cells in timed.items()},
-                full=total_evidence(problem, alpha, run) if problem.n <= quick_limit(problem) else None,
+                counts={route: Count.of([e for e, _ in cells], cells[-1][0].method) for route, cells in timed.items()},
+                seconds={route: np.array([seconds for _, seconds in cells]) for route, cells in timed.items()},
+                full=_full_posterior(problem, prior, run),
                 tree=trees[name],
             )
     notes = [
         f"{name.capitalize()}: {note}"
         for name, each in routes.items()
-        for m in ("smc", "bic")
+        for m in ("smc", "collapsed", "bic")
         if m in each.counts
         for note in each.counts[m].notes
     ]
     priors = {name: repr(problem.objects) for name, problem in problems.items()}
-    settings = recorded(objects=priors, k_max=k_max, alpha=alpha, neighbors=neighbors, random_seed=run.seed)
+    settings = recorded(objects=priors, k_max=k_max, **prior.settings, neighbors=neighbors, random_seed=run.seed)
     return Validation(points=first.points, routes=routes, notes=tuple(notes), settings=settings)
 
 
-def _routes_of(objects: ObjectClass) -> list[str]:
-    """The routes besides the tree that a class has, the most trusted first."""
-    if objects.score_is == "laplace":
-        return ["smc", "laplace"]
-    return ["exact", "smc"] + ["bic", "laplace"] * (objects.covariance is not None)
+def _routes_of(problem: Problem, k: int, k_max: int) -> dict[str, engines.Engine]:
+    """The routes that reach this K, the most trusted first. Sums of approximate scores go by the name of Laplace."""
+    exact, objects = not problem.objects.caveats, with_model(problem.objects)
+    reaches = {
+        "exact": exact and engines.is_summable(problem, k),
+        "tempered": objects.independent or k == 1,
+        "collapsed": exact and not engines.is_summable(problem, k_max),
+        "bic": engines.BIC.takes(objects),
+        "laplace": engines.LAPLACE.takes(objects) or not exact,
+        "bhc": True,
+    }
+    return {"smc" if name == "tempered" else name: engines.ENGINES[name] for name in reaches if reaches[name]}
 
 
-def _timed(problem: Problem, method: str, k: int, run: Run) -> tuple[Evidence, float]:
+def _full_posterior(problem: Problem, prior: GroupingPrior, run: Run) -> Evidence | None:
+    if not engines.is_samplable(problem):
+        return None
+    found = engines.for_sums(problem).groupings(problem, prior, run)
+    return Evidence(**{name: getattr(found, name) for name in KEPT})
+
+
+def _timed(problem: Problem, engine: engines.Engine, k: int, run: Run) -> tuple[Evidence, float]:
     """One evidence and the seconds it took, leaving out compilation."""
-    if method == "smc":
+    if engine is engines.TEMPERED:
         from gestaltzoo.inference.tempered.sampler import compile_ahead
 
-        compile_ahead(problem.model(problem.hypothesis(k, None)), run.progressbar)
+        compile_ahead(model_of(problem, problem.hypothesis(k, None)), run.progressbar)
     else:
-        by_method(replace(problem, points=problem.points[: max(k, 4)]), method, [k], run)
+        engine.components(replace(problem, points=problem.points[: max(k, 4)]), [k], run)
     start = time.perf_counter()
-    (evidence,) = by_method(problem, method, [k], run)
+    (evidence,) = engine.components(problem, [k], run).evidences
     return evidence, time.perf_counter() - start

@@ -10,7 +10,15 @@ from gestaltzoo.displays.types import Floats
 from gestaltzoo.inference.results.evidence import Count, Evidence
 from gestaltzoo.models.logs import normalised
 
-SAID = {"exact": "the exact sum", "smc": "SMC", "bic": "BIC", "bhc": "the greedy tree", "laplace": "Laplace's method"}
+SAID = {
+    "exact": "the exact sum",
+    "smc": "SMC",
+    "collapsed": "SMC over groupings",
+    "bic": "BIC",
+    "bhc": "the greedy tree",
+    "laplace": "Laplace's method",
+}
+FAITHFUL = ("exact", "smc", "collapsed")  # the routes that approximate nothing
 TIE = 0.1  # nats: options this close, beyond their error, are not told apart
 LARGE_SHIFT = 0.1  # in total variation
 
@@ -33,27 +41,27 @@ def total_variation(p: Floats, q: Floats) -> float:
 def averaged(evidences: Sequence[Evidence]) -> tuple[float, float]:
     """The log evidence under a uniform prior on several hypotheses, and its standard error."""
     values, errors = np.array([(each.log_evidence, each.se) for each in evidences]).T
-    return float(np.logaddexp.reduce(values)) - math.log(len(values)), float(
-        np.linalg.norm(normalised(values) * errors)
-    )
+    one_run = evidences[-1].sampler == "collapsed"  # whose errors, at worst, add up
+    se = np.linalg.norm(normalised(values) * errors, 1 if one_run else 2)
+    return float(np.logaddexp.reduce(values)) - math.log(len(values)), float(se)
 
 
 def count_checks(name: str, counts: dict[str, Count]) -> list[Check]:
     """Each approximation's choice of K. The first of `counts` is the reference."""
-    reference = next(iter(counts.values()))
+    name_of_reference, reference = next(iter(counts.items()))
     options = [f"K = {k}" for k in range(1, len(reference.evidences) + 1)]
     return [
         _check(
             f"With {name} objects",
             options,
-            reference.method,
+            name_of_reference,
             reference.log_evidences,
             reference.errors,
             method,
             each.log_evidences,
         )
         for method, each in counts.items()
-        if method not in ("exact", "smc")
+        if method not in FAITHFUL
     ]
 
 
@@ -65,7 +73,7 @@ def shape_checks(counts: dict[str, dict[str, Count]]) -> list[Check]:
     return [
         _check("Among the object classes", list(counts), shared[0], truth, errors, method, totals[method][0])
         for method in shared
-        if method not in ("exact", "smc") and len(counts) > 1
+        if method not in FAITHFUL and len(counts) > 1
     ]
 
 
@@ -99,20 +107,23 @@ def overall(checks: list[Check], reliable: bool) -> str:
 
 
 def yardstick(all_counts: list[dict[str, Count]]) -> str:
-    """How SMC did wherever there is an exact answer."""
-    gaps = [
-        (abs(sampled.log_evidence - exact.log_evidence), sampled.se)
-        for counts in all_counts
-        if "exact" in counts
-        for exact, sampled in zip(counts["exact"].evidences, counts["smc"].evidences, strict=False)
-    ]
-    if not gaps:
-        return "These objects have no exact evidence, so SMC is the reference throughout."
-    worst = max(gap / se for gap, se in gaps)
-    return (
-        f"Against the exact answers ({len(gaps)} of them), SMC is off by at most {max(gaps)[0]:.3f} nats and "
-        f"{worst:.1f} standard errors" + ("." if worst < 4 else ", which is too many: do not trust it here.")
-    )
+    """How SMC on the PyMC models did wherever there is an exact answer, and against SMC over groupings elsewhere."""
+    sentences = []
+    for other, said in (("exact", "the exact answers"), ("collapsed", "the estimates of SMC over groupings")):
+        gaps = [
+            (abs(sampled.log_evidence - known.log_evidence), math.hypot(sampled.se, known.se))
+            for counts in all_counts
+            if other in counts
+            for known, sampled in zip(counts[other].evidences, counts["smc"].evidences, strict=False)
+            if other == "exact" or known.sampler
+        ]
+        if gaps:
+            worst = max(gap / se for gap, se in gaps)
+            sentences.append(
+                f"Against {said} ({len(gaps)} of them), SMC is off by at most {max(gaps)[0]:.3f} nats and "
+                f"{worst:.1f} standard errors" + ("." if worst < 4 else ", which is too many: do not trust it here.")
+            )
+    return " ".join(sentences) or "These objects have no exact evidence, so SMC is the reference throughout."
 
 
 def _listed(methods: list[str]) -> str:

@@ -31,9 +31,3 @@ def group_sizes(groupings: Ints) -> Ints:
     """The number of dots (m, most groups) with each label, in groupings (m, N) whose labels count from 0."""
     m, width = len(groupings), int(groupings.max()) + 1
     return np.bincount((groupings + width * np.arange(m)[:, None]).ravel(), minlength=m * width).reshape(m, width)
-
-
-def single_moves(labels: Ints, n_labels: int) -> Ints:
-    """Every grouping (n_labels·N, N) that comes of giving one dot one of the first `n_labels` labels."""
-    moved = np.where(np.eye(len(labels), dtype=bool), np.arange(n_labels)[:, None, None], labels)
-    return np.array([renumber(each) for each in moved.reshape(-1, len(labels))])

@@ -36,7 +36,8 @@ from .displays.stimuli.specimens import dotted as dotted
 from .displays.stimuli.specimens import silhouette as silhouette
 from .inference.outlines.completion import Completion as Completion
 from .inference.outlines.parts import Parts as Parts
-from .inference.problem import model as model
+from .inference.questions.hypothesis import model as model
+from .inference.results.ball import CredibleBall as CredibleBall
 from .inference.results.evidence import Count as Count
 from .inference.results.evidence import Evidence as Evidence
 from .inference.results.grouping import Grouping as Grouping
@@ -52,6 +53,9 @@ from .models.clutter import Clutter as Clutter
 from .models.contract import ObjectClass as ObjectClass
 from .models.curves.contour import Contour as Contour
 from .models.curves.part import Part as Part
+from .models.priors.finite import FiniteMixtures as FiniteMixtures
+from .models.priors.processes import DirichletProcess as DirichletProcess
+from .models.priors.processes import PitmanYor as PitmanYor
 from .observers.agreement import agreement as agreement
 from .observers.axes import principal_axis as principal_axis
 from .observers.axes import robust_axis as robust_axis

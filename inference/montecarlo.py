@@ -1,9 +1,11 @@
 """What the samplers share: seeds, weights, resampling, and an evidence with its error from independent chains."""
 
+import hashlib
 import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +15,7 @@ from gestaltzoo.displays.types import Floats, Ints, Seed
 
 FEWEST_CHAINS = 8
 LARGEST_SE = 0.5
-FAR_BEHIND = 5.0  # nats
-MOST_GROWTH = 8  # the factor by which the particles may grow to reach a target error
+FAR_BEHIND = 20.0  # nats behind a rival, at which no error that the samplers make could change a conclusion
 
 
 def as_seed(random_seed: Seed) -> int:
@@ -24,6 +25,11 @@ def as_seed(random_seed: Seed) -> int:
     if isinstance(random_seed, np.random.Generator):
         return int(random_seed.integers(2**32))
     return whole_number("random_seed", random_seed, 0)
+
+
+def display_seed(seed: int, name: str) -> int:
+    """A display's own seed, which depends on nothing but the run's seed and the display's name."""
+    return int.from_bytes(hashlib.sha256(f"{seed}/{name}".encode(errors="replace")).digest()[:4])
 
 
 def available_cores(cores: int | None) -> int:
@@ -77,6 +83,12 @@ def resample(weights: Floats, n: int, rng: np.random.Generator) -> Ints:
     return np.concatenate(rows)
 
 
+def systematic(log_weights: Floats, n: int, rng: np.random.Generator) -> Ints:
+    """`n` evenly spaced draws by weight, as rows."""
+    cumulative = np.cumsum(np.exp(log_weights - log_weights.max()))
+    return np.asarray(np.searchsorted(cumulative[:-1], (np.arange(n) + rng.random()) / n * cumulative[-1], "right"))
+
+
 class Estimate(NamedTuple):
     """A log evidence, its standard error, and the reasons, if any, not to trust that error."""
 
@@ -85,20 +97,27 @@ class Estimate(NamedTuple):
     doubts: tuple[str, ...]
 
 
+@cache
+def widening(n_chains: int) -> float:
+    """The factor, from Student's t, that makes two standard errors hold the truth 95% of the time."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(n_chains - 1, 0.97725) / 2)
+
+
 def pool_chains(log_evidences: Floats, least_se: float = 0.0) -> Estimate:
     """The log of the mean of independent, unbiased estimates (chains,), with the jackknife's error.
 
-    The error is widened by Student's t, so that two of them hold the truth 95% of the time however few the chains.
-    Chains can agree by luck, so it is kept above `least_se`, what the weights' own spread must cost.
+    Chains can agree by luck, so the error is kept above `least_se`, what the weights' own spread must cost.
     """
     n = len(log_evidences)
+    if log_evidences.max() == -np.inf:
+        return Estimate(-math.inf, 0.0, ("No chain met anything that has a likelihood above zero.",))
     weights, (log_evidence,) = reweight(log_evidences[None], 1.0)
     se = math.nan
     if n > 1:
         without_one = np.logaddexp.reduce(np.where(np.eye(n, dtype=bool), -np.inf, log_evidences), axis=1)
-        from scipy.special import stdtrit
-
-        se = max(float(without_one.std() * math.sqrt(n - 1) * stdtrit(n - 1, 0.97725) / 2), least_se)
+        se = max(float(without_one.std() * math.sqrt(n - 1) * widening(n)), least_se)
     doubts = []
     if n < FEWEST_CHAINS:
         doubts.append(f"{n} chains are too few to estimate the error; use at least {FEWEST_CHAINS}.")
@@ -107,18 +126,10 @@ def pool_chains(log_evidences: Floats, least_se: float = 0.0) -> Estimate:
     return Estimate(float(log_evidence), se, tuple(doubts))
 
 
-def until_precise[Run](
-    attempt: Callable[[int], tuple[Estimate, Run]], particles: int, target_se: float, rival: float = -math.inf
-) -> tuple[Estimate, Run, int]:
-    """Attempt with `particles`, and once more with enough of them if the error is above target.
-
-    The first attempt then only sizes the second: keeping the better of the two would be a bias. An evidence
-    that is far behind that of a `rival` hypothesis needs only to be reliable.
-    """
-    estimate, run = attempt(particles)
-    if estimate.log_evidence < rival - FAR_BEHIND:
-        target_se = max(target_se, 0.7 * LARGEST_SE)
-    if estimate.se > target_se:
-        particles = math.ceil(particles * min(2 * (estimate.se / target_se) ** 2, MOST_GROWTH))
-        estimate, run = attempt(particles)
-    return estimate, run, particles
+def pool_shares(log_weights: Floats) -> tuple[Floats, Floats]:
+    """Each column's share (m,) of the chains' summed weights (chains, m), and the jackknife's error of it."""
+    weights, n = np.exp(log_weights - log_weights.max()), len(log_weights)
+    others = (1 - np.eye(n)) @ weights
+    with np.errstate(invalid="ignore"):
+        spread = (others / others.sum(axis=1, keepdims=True)).std(axis=0)
+    return weights.sum(axis=0) / weights.sum(), spread * math.sqrt(n - 1) * widening(n)

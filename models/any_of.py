@@ -15,10 +15,10 @@ import numpy as np
 
 from gestaltzoo.displays.checks import InputError, number_above
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.models.contract import Guess, ObjectClass, Tensor, distinct_names, require_comparable
+from gestaltzoo.models.contract import Guess, ObjectClass, ScoredClass, Tensor, distinct_names, require_comparable
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.logs import normalised
-from gestaltzoo.models.scores import Moments, Score, Scorer, moments_of
+from gestaltzoo.models.scores import Moments, Score, Scorer, python_scorer
 
 SEPARATOR = "::"  # as in PyMC's nested models
 HOPELESS = 15.0  # nats behind the best class, past which SMC is not told where to look
@@ -28,7 +28,8 @@ HOPELESS = 15.0  # nats behind the best class, past which SMC is not told where 
 class AnyOf(ObjectClass):
     """Each group comes from one of several classes: `AnyOf(Elliptical(), Contour(), Clutter())`.
 
-    `weights` are the classes' prior probabilities, by default equal. `gz.classify` gives each group's posterior ones.
+    `weights` are the classes' prior probabilities, by default equal.
+    A grouping's `class_probabilities` are the posterior ones.
     """
 
     classes: tuple[ObjectClass, ...]
@@ -38,11 +39,11 @@ class AnyOf(ObjectClass):
         self, *each: ObjectClass, classes: Sequence[ObjectClass] = (), weights: Sequence[float] | None = None
     ) -> None:
         classes = (*each, *classes)
+        require_comparable([kind for kind in classes if isinstance(kind, ScoredClass)])
         if len(classes) < 2 or not all(isinstance(kind, ObjectClass) for kind in classes):
             raise InputError("AnyOf takes two or more object classes, as in gz.AnyOf(gz.Contour(), gz.Clutter()).")
         if any(isinstance(kind, AnyOf) for kind in classes):
             raise InputError("AnyOf cannot hold another AnyOf; list all the classes in one.")
-        require_comparable(classes)
         given = np.ones(len(classes)) if weights is None else np.atleast_1d(weights)
         if len(given) != len(classes):
             raise InputError(f"There must be one weight for each of the {len(classes)} classes, not {len(given)}.")
@@ -52,6 +53,8 @@ class AnyOf(ObjectClass):
         object.__setattr__(self, "weights", tuple(weight / total for weight in checked))
         # What other classes state once for all their instances, this one takes from its members.
         object.__setattr__(self, "cost", sum(kind.cost for kind in classes) + 0.2)
+        object.__setattr__(self, "independent", all(kind.independent for kind in classes))
+        object.__setattr__(self, "linked", any(kind.linked for kind in classes))
         object.__setattr__(self, "explains", classes[0].explains)
         object.__setattr__(self, "score_is", max(kind.score_is for kind in classes))  # "laplace" comes after "exact"
 
@@ -65,7 +68,7 @@ class AnyOf(ObjectClass):
         return distinct_names(self.classes)
 
     @property
-    def growing(self) -> tuple[ObjectClass, ...]:
+    def growing(self) -> tuple[ScoredClass, ...]:
         return tuple(each for kind in self.classes for each in kind.growing)
 
     def given(self, display: object) -> Self:
@@ -102,7 +105,8 @@ class AnyOf(ObjectClass):
     def logp(self, dots: Tensor, /, index: Tensor, **parameters: Tensor) -> Tensor:
         import pytensor.tensor as pt
 
-        chosen, *others = (each.logp(dots, **own) for each, own in self._by_class(parameters))
+        terms = [each.logp(dots, **own) for each, own in self._by_class(parameters)]
+        chosen, *others = terms if self.independent else (term.sum() for term in terms)
         for i, other in enumerate(others, start=1):
             chosen = pt.switch(pt.eq(index, i), other, chosen)
         return chosen
@@ -117,10 +121,8 @@ class AnyOf(ObjectClass):
     def log_marginal(self, points: Floats) -> float:
         return float(np.logaddexp.reduce(self._log_joints(points)))
 
-    def probabilities(self, points: Floats) -> Floats:
-        """The posterior probability of each class, for a group (n, 2)."""
-        joints = self._log_joints(points)
-        return normalised(joints)
+    def class_probabilities(self, points: Floats) -> dict[str, float]:
+        return dict(zip(self.names, normalised(self._log_joints(points)).tolist(), strict=True))
 
     def guesses(self, points: Floats) -> list[Guess]:
         middles, found = np.cumsum(self.weights) - np.array(self.weights) / 2, []
@@ -135,29 +137,33 @@ class AnyOf(ObjectClass):
         return self.classes[int(self._log_joints(points).argmax())].sketch(points)
 
     def scorer(self, points: Floats) -> Scorer:
-        """The classes' scorers, joined two at a time."""
+        """The classes' scorers, joined two at a time. One that wants its own coordinates is called through Python."""
 
         def join(a: tuple[Scorer, float], b: tuple[Scorer, float]) -> tuple[Scorer, float]:
-            parts = [np.concatenate(([np.log(w), len(points)], s.points.ravel(), s.constants)) for s, w in (a, b)]
-            constants = np.concatenate(([1 + len(parts[0])], *parts))
+            (first, first_weight), (second, second_weight) = a, b
+            head = [len(first.statistics), len(first.constants), np.log(first_weight), np.log(second_weight)]
+            constants = np.concatenate((head, first.constants, second.constants))
             weakref.finalize(constants, len, (a, b))  # a Python score lasts only as long as its own scorer
-            return Scorer(_either(a[0].score, b[0].score), points[:, :2].copy(), constants, True), 1.0
+            statistics = np.vstack([each.statistics.reshape(-1, len(points)) for each in (first, second)])
+            score, needs_members = (
+                _either(first.full_score, second.full_score),
+                first.needs_members or second.needs_members,
+            )
+            return Scorer(score, shared, constants, needs_members, statistics), 1.0
 
-        return reduce(join, zip((kind.scorer(points) for kind in self.classes), self.weights, strict=True))[0]
-
-
-@jit()
-def _unpacked(part: Floats, members: Ints) -> tuple[Moments, Ints, Floats]:
-    """A class's arguments, from its log weight, its number of dots, its points and its constants."""
-    end = 2 + 2 * int(part[1])
-    return moments_of(part[2:end].reshape(-1, 2), members), members, part[end:]
+        own = [kind.scorer(points) for kind in self.classes]
+        shared = own[0].points
+        alike = (each if np.array_equal(each.points, shared) else python_scorer(each.of, shared) for each in own)
+        return reduce(join, zip(alike, self.weights, strict=True))[0]
 
 
 @cache
 def _either(first: Score, second: Score) -> Score:
     @jit(cache=False)  # a closure over two other functions cannot be cached on disk
-    def score(moments: Moments, members: Ints, constants: Floats) -> float:
-        a, b = constants[1 : int(constants[0])], constants[int(constants[0]) :]
-        return float(np.logaddexp(a[0] + first(*_unpacked(a, members)), b[0] + second(*_unpacked(b, members))))
+    def score(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
+        split, end = int(constants[0]), 4 + int(constants[1])
+        a = constants[2] + first(moments, sums[:split], members, statistics[:split], constants[4:end])
+        b = constants[3] + second(moments, sums[split:], members, statistics[split:], constants[end:])
+        return float(np.logaddexp(a, b))
 
     return score

@@ -100,16 +100,16 @@ class Clutter(ObjectClass):
         return self.scorer(points).of(np.arange(len(points)))
 
     def scorer(self, points: Floats) -> Scorer:
-        """Each dot's m⁴ stands in place of its x, so that a group's moments hold their mean."""
+        """A dot's statistic is its m⁴."""
         mean, (a, b) = self._field()
         z = as_complex(points - mean) * np.exp(-1j * self.angle)
         fourth = ((z.real / a) ** 2 + (z.imag / b) ** 2) ** 2
         constants = np.array([self.nu, math.log(2 / (math.pi**1.5 * a * b * math.sqrt(self.nu))), math.lgamma(self.nu)])
-        return Scorer(_score, np.column_stack((fourth, np.zeros(len(points)))), constants, False)
+        return Scorer(_score, points - points[0], constants, False, fourth[None])
 
 
 @jit()
-def _score(moments: Moments, members: Ints, constants: Floats) -> float:
+def _score(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
     n, nu = moments[0], constants[0]
     shape = nu + n / 2
-    return float(n * constants[1] + math.lgamma(shape) - constants[2] - shape * math.log1p(n * moments[1] / nu))
+    return float(n * constants[1] + math.lgamma(shape) - constants[2] - shape * math.log1p(max(sums[0], 0.0) / nu))

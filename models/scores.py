@@ -1,18 +1,20 @@
-"""The compiled form of a fast score, which is all that the engines over groupings see of an object class.
+"""The compiled form of a fast score, as a class states it.
 
-A score is a function `(moments, members, constants) -> log p(dots of the group)`. The engines keep every group's
-moments up to date in constant time, so a class that needs no more than those never walks over a group's dots.
+A score is a function `(moments, sums, members, statistics, constants) -> log p(dots of the group)`. The engines keep
+every group's moments and sums up to date in constant time, so a class that needs no more than those never walks over
+a group's dots. One that declares no statistics may take `(moments, members, constants)` alone.
 """
 
+import inspect
 import itertools
 import math
 import weakref
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple, cast
 
 import numba
 import numpy as np
-from numba import types
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.types import Floats, Ints
@@ -21,34 +23,42 @@ from gestaltzoo.models.jit import inlined, jit
 type Moments = tuple[float, float, float, float, float, float]
 """A group's count, its mean x and y, and its scatter about that mean: Σxx, Σxy, Σyy."""
 
-type Score = Callable[[Moments, Ints, Floats], float]
+type Score = Callable[[Moments, Floats, Ints, Floats, Floats], float]
 
-SCORE_SIGNATURE = types.float64(types.UniTuple(types.float64, 6), types.int64[::1], types.float64[::1])
-# An engine's explicit signature starts with these, the fields of a Scorer. One cached engine then serves every class.
-SCORER_TYPES = (types.FunctionType(SCORE_SIGNATURE), types.float64[:, ::1], types.float64[::1], types.boolean)
 NO_DOTS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 class Scorer(NamedTuple):
-    """A compiled score, bound to one display."""
+    """A compiled score, with what it needs to know of one display."""
 
-    score: Score
+    score: Callable[..., float]
     points: Floats
     """(N, 2): the dots, in the coordinates in which the score wants their moments."""
     constants: Floats
-    """Whatever else the score needs."""
+    """The prior, and anything else that is the same for every group."""
     needs_members: bool
-    """Whether the score reads `members`, the rows of the group's dots. If not, an engine may pass any array."""
+    """Whether the score reads `members`, the ascending rows of the group's dots. The engines then remember its
+    values. If not, they may pass any array."""
+    statistics: Floats = np.empty((0, 0))
+    """(D, N): numbers that describe each dot. `sums` begins with their totals over the group."""
+
+    @property
+    def full_score(self) -> Score:
+        """`score`, taking all five arguments."""
+        return cast(Score, _with_all_arguments(self.score))
 
     def of(self, members: Ints) -> float:
         """The score of the dots in these rows."""
-        return self.score(moments_of(self.points, members), members, self.constants)
+        rows, statistics = np.sort(members), np.ascontiguousarray(self.statistics, dtype=np.float64)
+        sums = statistics[:, rows].sum(axis=1) if len(statistics) else np.empty(0)
+        return self.full_score(moments_of(self.points, rows), sums, rows, statistics, self.constants)
 
 
-@inlined
-def dot_moments(points: Floats, row: int) -> Moments:
-    """The moments of a group of one dot."""
-    return (1.0, points[row, 0], points[row, 1], 0.0, 0.0, 0.0)
+@cache
+def _with_all_arguments(score: Any) -> Any:
+    if len(inspect.signature(score.py_func).parameters) == 5:
+        return score
+    return jit(cache=False)(lambda moments, sums, members, statistics, constants: score(moments, members, constants))
 
 
 @inlined
@@ -78,24 +88,12 @@ def without(group: Moments, dot: Moments) -> Moments:
     return (n, group[1] - dx / n, group[2] - dy / n, xx, group[4] - weight * dx * dy, yy)
 
 
-@inlined
-def store(table: Floats, row: int, moments: Moments) -> None:
-    """Write moments into one row of a (groups, 6) table."""
-    table[row, 0], table[row, 1], table[row, 2], table[row, 3], table[row, 4], table[row, 5] = moments
-
-
-@inlined
-def stored(table: Floats, row: int) -> Moments:
-    """The moments held in one row of a (groups, 6) table."""
-    return (table[row, 0], table[row, 1], table[row, 2], table[row, 3], table[row, 4], table[row, 5])
-
-
 @jit()
 def moments_of(points: Floats, members: Ints) -> Moments:
     """The moments of the dots in these rows."""
     moments = NO_DOTS
     for row in members:
-        moments = merged(moments, dot_moments(points, row))
+        moments = merged(moments, (1.0, points[row, 0], points[row, 1], 0.0, 0.0, 0.0))
     return moments
 
 
@@ -103,11 +101,11 @@ _python_scores: dict[int, Callable[[Ints], float]] = {}
 _handles = itertools.count()
 
 
-def python_scorer(log_marginal: Callable[[Floats], float], points: Floats) -> Scorer:
-    """Wrap a score written in plain Python, so that the compiled engines can call it."""
+def python_scorer(score_of: Callable[[Ints], float], points: Floats) -> Scorer:
+    """Wrap a plain Python function of a group's rows, so that the compiled engines can call it."""
     handle = next(_handles)
     constants = np.array([handle], dtype=np.float64)
-    _python_scores[handle] = lambda members: log_marginal(points[np.sort(members)])
+    _python_scores[handle] = score_of
     weakref.finalize(constants, _python_scores.pop, handle)
     return Scorer(_score_in_python, points, constants, True)
 
@@ -120,7 +118,7 @@ def _call_python_score(members: Ints, constants: Floats) -> float:
 
 
 @jit(nogil=False, cache=False)  # a cached copy would be pickled together with its own, empty, table of scores
-def _score_in_python(moments: Moments, members: Ints, constants: Floats) -> float:
+def _score_in_python(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
     with numba.objmode(value="float64"):
         value = _call_python_score(members, constants)
     return value

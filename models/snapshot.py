@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.contract import ScoredClass
 
 
 def snapshot(value: Any) -> Any:
@@ -13,7 +13,7 @@ def snapshot(value: Any) -> Any:
 
     Unlike a deep copy, it shares what is not a setting and may not be copied, such as an open file or a module.
     """
-    if isinstance(value, ObjectClass):
+    if isinstance(value, ScoredClass):
         own = copy(value)
         vars(own).update(snapshot(vars(value)))
         return own

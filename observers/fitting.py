@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln
 
-from gestaltzoo.batches.running import display_seed
 from gestaltzoo.displays.checks import InputError, whole_number
 from gestaltzoo.displays.dots import Display, as_points
 from gestaltzoo.displays.reading import read_many
 from gestaltzoo.displays.reading.responses import Responses, read_responses
 from gestaltzoo.displays.types import Floats, Seed
-from gestaltzoo.inference.montecarlo import as_seed, available_cores
+from gestaltzoo.inference.montecarlo import as_seed, available_cores, display_seed
 from gestaltzoo.inference.results.result import recorded
 from gestaltzoo.inference.results.tables import counted
 from gestaltzoo.inference.running.pool import in_parallel

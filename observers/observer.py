@@ -11,20 +11,20 @@ from numpy.typing import ArrayLike
 from gestaltzoo.displays.checks import InputError, one_of, whole_number
 from gestaltzoo.displays.dots import as_points
 from gestaltzoo.displays.types import Floats, Seed
+from gestaltzoo.inference.groupings.distances import Distances
 from gestaltzoo.inference.montecarlo import as_seed
+from gestaltzoo.inference.questions.components import count
+from gestaltzoo.inference.questions.groupings import group
 from gestaltzoo.inference.results.grouping import Grouping
-from gestaltzoo.inference.routes.evidence import count
-from gestaltzoo.inference.routes.group import group
 from gestaltzoo.models.clusters.circular import Circular
 from gestaltzoo.models.clusters.elliptical import Elliptical
-from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.observers.agreement import rand_indices
+from gestaltzoo.models.contract import ScoredClass
 from gestaltzoo.observers.axes import principal_axis, robust_axis, wrapped
 from gestaltzoo.observers.code import SPREADS, code_groups
 from gestaltzoo.observers.orientation import orient
 from gestaltzoo.observers.perception import perceive
 
-CLASSES: dict[str, Callable[..., ObjectClass]] = {"circular": Circular, "elliptical": Elliptical}
+CLASSES: dict[str, Callable[..., ScoredClass]] = {"circular": Circular, "elliptical": Elliptical}
 NAMES = {
     "count": (*CLASSES, *SPREADS),
     "grouping": (*CLASSES, "perceived", *SPREADS),
@@ -61,14 +61,14 @@ class Observer:
         Further arguments of that function, such as `{"alpha": 2}` or `{"floor": False}`.
     """
 
-    model: str | ObjectClass | Callable[[Floats], ObjectClass] = "elliptical"
+    model: str | ScoredClass | Callable[[Floats], ScoredClass] = "elliptical"
     method: str = "auto"
     options: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if isinstance(self.model, str):
             one_of("An observer", self.model, list(dict.fromkeys(name for each in NAMES.values() for name in each)))
-        elif isinstance(self.model, type) or not (isinstance(self.model, ObjectClass) or callable(self.model)):
+        elif isinstance(self.model, type) or not (isinstance(self.model, ScoredClass) or callable(self.model)):
             raise InputError(f"An observer is a name or an object class such as gz.Elliptical(), not {self.model!r}.")
         if self.model in BASELINES and self.method != "auto":
             raise InputError(f"The observer {self.model} has no method to choose.")
@@ -124,11 +124,14 @@ class Observer:
         if self._spread:
             labels = code_groups(points, self._spread)
             same = (np.array(responses) == labels).all(axis=1)
-            return Predictions(np.where(same, 0.0, -np.inf), 0 * ones, rand_indices(labels, np.array(responses)))
+            return Predictions(
+                np.where(same, 0.0, -np.inf), 0 * ones, Distances.between(labels, np.array(responses)).rand_index
+            )
         posterior = self._grouping(points, seed)
         return Predictions(
             np.array([posterior.log_probability(labels) for labels in responses]), np.nan_to_num(posterior.se) * ones,
-            rand_indices(posterior.consensus, np.array(responses)), posterior.method != "smc" or posterior.se < 0.5,
+            Distances.between(posterior.consensus, np.array(responses)).rand_index,
+            posterior.method != "smc" or posterior.se < 0.5,
         )  # fmt: skip
 
     @property
@@ -154,7 +157,7 @@ class Observer:
         most = min(k_max, len(points))
         found = count(points, self._objects(points), most, **self._arguments(seed))
         log_p[:most] = found.log_evidences - np.logaddexp.reduce(found.log_evidences)
-        errors[:most] = np.linalg.norm((np.eye(most) - found.probabilities) * np.nan_to_num(found.errors), axis=1)
+        errors[:most] = np.nan_to_num(found.log_probability_errors)
         return Predictions(log_p, errors, np.exp(log_p), found.method != "smc" or found.reliable)
 
     def _grouping(self, points: Floats, seed: int) -> Grouping:

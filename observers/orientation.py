@@ -17,15 +17,16 @@ from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import as_points, center_and_size
 from gestaltzoo.displays.labels import group_sizes
 from gestaltzoo.displays.types import Floats, Ints, Seed
+from gestaltzoo.inference.questions.groupings import group
 from gestaltzoo.inference.results.result import Result
 from gestaltzoo.inference.results.tables import Section, Table, counted, probability
-from gestaltzoo.inference.routes.group import group
 from gestaltzoo.models.clusters.elliptical import Elliptical
+from gestaltzoo.models.priors.contract import GroupingPrior
+from gestaltzoo.models.priors.processes import as_prior
 from gestaltzoo.observers.axes import major_axis, principal_axis, robust_axis, scatter, wrapped
 
 ALPHA = 16.0
-BATCHES = 16
-SAMPLING = {"chains": BATCHES, "particles": 16, "draws": 125, "target_se": 10.0}  # the evidence itself is not needed
+SAMPLING = {"draws": 125, "particles": 32}  # the evidence itself is not needed
 SHOWN = 12
 
 
@@ -109,8 +110,9 @@ class Orientation(Result):
 def orient(
     dots: ArrayLike,
     objects: Elliptical | None = None,
-    alpha: Any = ALPHA,
+    alpha: Any = None,
     *,
+    prior: GroupingPrior | None = None,
     method: str = "auto",
     random_seed: Seed = None,
     progressbar: bool = True,
@@ -119,16 +121,24 @@ def orient(
 ) -> Orientation:
     """The orientation of the main object, its uncertainty, and each dot's weight in it.
 
-    By default, objects are `Elliptical(nu=3, kappa=0.015, scale=2R²)`, with R the display's RMS radius. The other
-    arguments are those of `group`.
+    By default, objects are `Elliptical(nu=3, kappa=0.015, scale=2R²)`, with R the display's RMS radius, and `alpha` is
+    16. The other arguments are those of `group`.
     """
     points = as_points(dots)
     objects = orientation_prior(points) if objects is None else objects
     if not isinstance(objects, Elliptical):
         raise InputError(f"An orientation needs elliptical objects, not {objects!r}.")
     objects, options = objects.resolve(points), (SAMPLING if method in ("auto", "smc") else {}) | options
+    prior = as_prior(prior, ALPHA if alpha is None and prior is None else alpha)
     found = group(
-        points, objects, alpha, method=method, random_seed=random_seed, progressbar=progressbar, cores=cores, **options
+        points,
+        objects,
+        prior=prior,
+        method=method,
+        random_seed=random_seed,
+        progressbar=progressbar,
+        cores=cores,
+        **options,
     )
     center, size = center_and_size(points)
     unit = (points - center) / size
@@ -137,9 +147,9 @@ def orient(
     scatters = scatter(unit, main)
     axes = np.where(np.isnan(major_axis(scatters)), 0, scatters[:, 0, 0] - scatters[:, 1, 1] + 2j * scatters[:, 0, 1])
     angle, grouping_sd = _mean_and_sd(axes)
-    batches = np.array([batch.mean() for batch in np.array_split(axes, options.get("chains", BATCHES))])
-    across = (batches / axes.mean()).imag if len(batches) > 1 and not math.isnan(angle) else np.full(2, np.nan)
-    se = math.degrees(across.std(ddof=1) / math.sqrt(len(across)) / 2)
+    across = (axes / axes.mean()).imag if not math.isnan(angle) else np.full(len(axes), np.nan)
+    error = found.sample.error(lambda rows: across[rows].sum()) if found.sample else across.std() / len(across) ** 0.5
+    se = math.degrees(error / 2)
 
     (mean, scale), counts = objects.placement(), main.sum(axis=1)
     offsets = (main @ unit / counts[:, None] - (mean - center) / size) / np.sqrt(1 / objects.kappa + 1 / counts)[

@@ -15,9 +15,11 @@ from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import as_points
 from gestaltzoo.displays.labels import as_labels
 from gestaltzoo.displays.types import Floats, Ints, Seed
+from gestaltzoo.inference import engines
+from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.questions.groupings import group
 from gestaltzoo.inference.results.grouping import CHAINS, Grouping
 from gestaltzoo.inference.results.tables import Section
-from gestaltzoo.inference.routes.group import group
 from gestaltzoo.observers.salience import Salience, Settings, unevenness
 
 if TYPE_CHECKING:
@@ -27,8 +29,8 @@ FITTED = Settings(0.25, 3.38, 1.24, 4.73, 1.52, 1.31, -2.95, 1.16)
 """What `tune_perception` gives on all the public data. The study `people-perceive` fits them again, and prints them."""
 FITTED_DOTS = (10, 40)
 MOST_DOTS = 200
-EXACT_DOTS = 16
-SAMPLING: dict[str, Any] = {"particles": 16, "draws": 250, "target_se": 10.0}
+SUMMARISED = ("p_k_se", "method", "sampler", "reliable")
+SAMPLING: dict[str, Any] = {"particles": 48, "draws": 100}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -47,6 +49,10 @@ class Percept(Grouping):
         return self.whole + (1 - self.whole) * self.divided.together
 
     @cached_property
+    def together_se(self) -> Floats:
+        return (1 - self.whole) * self.divided.together_se
+
+    @cached_property
     def draws(self) -> Ints:
         """(draws, N): groupings that people might give."""
         rng, drawn = np.random.default_rng((self.settings["random_seed"], 3)), self.divided.draws.copy()
@@ -58,13 +64,15 @@ class Percept(Grouping):
         """The draws, and their numbers of groups, for ArviZ."""
         import xarray as xr
 
+        from gestaltzoo.inference.groupings.datatree import by_stage
+
         labels = self.draws.reshape(len(self.sample.labels) if self.sample else CHAINS, -1, self.problem.n)
         drawn = xr.DataArray(labels, coords=[np.arange(n) for n in labels.shape], dims=("chain", "draw", "dot"))
         groups = {
             "posterior": xr.Dataset({"n_groups": drawn.max("dot") + 1}),
             "groupings": xr.Dataset({"labels": drawn}),
         }
-        stats = xr.Dataset(self.sample.stages if self.sample else {}, coords={"draw": drawn["draw"]})
+        stats = xr.Dataset(by_stage(self.sample.stages if self.sample else {}), coords={"draw": drawn["draw"]})
         return xr.DataTree.from_dict({**groups, "sample_stats": stats})
 
     def log_probability(self, labels: ArrayLike) -> float:
@@ -80,11 +88,12 @@ class Percept(Grouping):
         return [groups._replace(title=groups.title.replace("most probable", "consensus")), counts]
 
     def record(self) -> dict[str, Any]:
-        kept = {name: value for name, value in super().record().items() if name in (*self.dims, "method")}
+        kept = {name: value for name, value in super().record().items() if name in (*self.dims, *SUMMARISED)}
         return kept | {"n_groups": self.consensus.max() + 1}
 
     def _summary(self) -> dict[str, Any]:
-        return {"labels": self.labels, "consensus": self.consensus, "p_k": self.probabilities, "method": self.method}
+        summary = {"labels": self.labels, "consensus": self.consensus, "p_k": self.probabilities}
+        return summary | {name: value for name, value in super()._summary().items() if name in SUMMARISED}
 
 
 def perceive(
@@ -99,16 +108,17 @@ def perceive(
 ) -> Percept:
     """How people are likely to group the dots. The result's `consensus` is the grouping to compare with theirs.
 
-    The default `settings` were fitted to people's groupings of 10 to 40 dots; `tune_perception` fits others. Up to 16
-    dots, "auto" is exact, and past that it samples. The other arguments are those of `group`.
+    The default `settings` were fitted to people's groupings of 10 to 40 dots; `tune_perception` fits others. "auto" is
+    exact or samples, whichever is quicker. The other arguments are those of `group`.
     """
     points = as_points(dots)
     if len(points) > MOST_DOTS:
         raise InputError(f"perceive takes at most {MOST_DOTS} dots, and this display has {len(points):,}; use group.")
     if not isinstance(settings, Settings) or not np.isfinite(settings).all():
         raise InputError(f"settings must be what tune_perception returns, not {settings!r}.")
-    if method == "auto":
-        method, options = ("exact", {}) if len(points) <= EXACT_DOTS else ("smc", options)
+    if method == "auto":  # never the tree
+        method = engines.for_sums(Problem(points, Salience(settings))).method
+        options = options if method == "smc" else {}
     divided = group(
         points, Salience(settings), 1.0, method=method, random_seed=random_seed, progressbar=progressbar, cores=cores,
         **(SAMPLING if method == "smc" else {}) | options,
@@ -127,4 +137,6 @@ def perceive(
         "probabilities": probabilities,
     }
     own |= {"notes": notes, "tree": None}
+    if divided.probability_errors is not None:
+        own["probability_errors"] = (1 - whole) * divided.probability_errors
     return Percept(**shared | own, whole=whole, divided=divided)

@@ -16,21 +16,19 @@ weights. This describes people; it is no density of dots, and has no PyMC model.
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import pdist, squareform
 
-from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.clusters.elliptical import Elliptical
-from gestaltzoo.models.clusters.elliptical import _score as elliptical_score
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.clusters.elliptical import log_marginal as elliptical_log_marginal
+from gestaltzoo.models.contract import ScoredClass
 from gestaltzoo.models.jit import jit
-from gestaltzoo.models.memo import recall, remember, with_memo
-from gestaltzoo.models.priors.contract import dirichlet_process
+from gestaltzoo.models.priors.contract import log_rising
 from gestaltzoo.models.scores import Moments, Scorer, moments_of
 from gestaltzoo.observers.axes import standardized
 
@@ -85,72 +83,65 @@ def _contrasts(distances: Floats, spacing: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class Salience(ObjectClass):
+class Salience(ScoredClass):
     """The weights above as a score, so that the engines can sum and sample groupings. It is for `alpha` = 1."""
 
     settings: Settings
 
     cost = 0.5
+    linked = True
     explains = "people's groupings"
-
-    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise InputError("perceive describes people's groupings, and has no density of dots; use gz.group for that.")
-
-    prior = logp = random = log_marginal = _refuse
 
     def with_terms(self, terms: Floats) -> Self:
         return replace(self, settings=Settings(*terms.tolist(), *self.settings[N_TERMS:]))
 
     def scorer(self, points: Floats) -> Scorer:
-        """The constants are the settings, N, two terms of the display's, and then tables: see `_terms`."""
+        """The constants are the settings, N, two terms of the display's, and then tables: see `_terms`.
+
+        Links of one length, as in a lattice, are ranked by contrast, so that the order of the dots never matters.
+        """
         n, (distances, spacing) = len(points), _distances(points)
+        far, contrasts = np.log(0.4 + distances / spacing).ravel(), _contrasts(distances, spacing).ravel()
+        by_length = np.argsort(far)
+        links = by_length[np.lexsort((contrasts[by_length], np.cumsum(np.diff(far[by_length], prepend=0) > 1e-9)))]
         gaussian = SHAPE.scorer(standardized(points))
         constants = (
-            self.settings[:N_TERMS], [n, math.log(n / 20), -math.log(3 * spacing)], dirichlet_process(n, 1).by_size,
-            np.log(0.4 + distances / spacing).ravel(), _contrasts(distances, spacing).ravel(), gaussian.constants,
+            self.settings[:N_TERMS], [n, math.log(n / 20), -math.log(3 * spacing)], log_rising(1, n),
+            np.argsort(links), far[links], contrasts[links], gaussian.constants,
         )  # fmt: skip
-        return Scorer(_score, gaussian.points, with_memo(np.concatenate(constants), n), True)
+        return Scorer(_score, gaussian.points, np.concatenate(constants), True)
 
 
 @jit()
 def _terms(moments: Moments, members: Ints, constants: Floats) -> tuple[float, float, float, float, float, float]:
-    """What each setting multiplies. The tree is Prim's; `rest` holds the dots that it has yet to reach."""
+    """What each setting multiplies. The tables are each link's rank, and the two costs by rank.
+
+    The tree is Prim's: `rest` holds the dots that it has yet to reach, and `nearest` the best link to each.
+    """
     n = int(constants[N_TERMS])
-    far = N_TERMS + 4 + n
-    contrasts, gaussian = far + n * n, far + 2 * n * n
-    rest, nearest = members.copy(), np.full(len(members), -1)
+    ranks = constants[N_TERMS + 4 + n :]
+    rest, nearest = np.empty(len(members), np.uint64), np.empty(len(members), np.int64)
+    for i, row in enumerate(members):
+        rest[i], nearest[i] = row, n * n
     proximity = contrast = 0.0
     for left in range(len(members) - 1, 0, -1):
-        newest, best = rest[left], 0
+        from_newest, best = ranks[int(rest[left]) * n :], n * n << 16
         for i in range(left):
-            link = newest * n + rest[i]
-            if nearest[i] < 0 or _shorter(constants, far, contrasts, link, nearest[i]):
-                nearest[i] = link
-            if _shorter(constants, far, contrasts, nearest[i], nearest[best]):
-                best = i
-        proximity += constants[far + nearest[best]]
-        contrast += constants[contrasts + nearest[best]]
+            nearest[i] = min(nearest[i], int(from_newest[rest[i]]))
+            best = min(best, nearest[i] << 16 | i)
+        proximity, contrast = proximity + ranks[n * n + (best >> 16)], contrast + ranks[2 * n * n + (best >> 16)]
+        best &= 0xFFFF
         rest[best], rest[left - 1], nearest[best] = rest[left - 1], rest[best], nearest[left - 1]
-    shape = elliptical_score(moments, members, constants[gaussian:])
+    shape = elliptical_log_marginal(moments, ranks[3 * n * n :])
     return shape, -proximity, -contrast, -1.0, -constants[N_TERMS + 1], -constants[N_TERMS + 2]
 
 
-@jit(inline="always")
-def _shorter(constants: Floats, far: int, contrasts: int, a: int, b: int) -> bool:
-    """Links of one length, as in a lattice, are ordered by contrast, so that the order of the dots never matters."""
-    gap = constants[far + a] - constants[far + b]
-    return bool(gap < -1e-9 or (gap < 1e-9 and constants[contrasts + a] < constants[contrasts + b]))
-
-
 @jit()
-def _score(moments: Moments, members: Ints, constants: Floats) -> float:
-    known = recall(members, constants)
-    if not math.isnan(known):
-        return known
-    total = -constants[N_TERMS + 3 + len(members)]  # the Dirichlet process's Γ(n), which the engines put back
+def _score(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
+    total = -constants[N_TERMS + 2 + len(members)]  # the Dirichlet process's Γ(n), which the engines put back
     for i, term in enumerate(_terms(moments, members, constants)):
         total += constants[i] * term
-    return remember(members, constants, total)
+    return float(total)
 
 
 @jit()

@@ -15,14 +15,17 @@ from scipy.special import log_expit
 
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.types import Floats, Ints, Seed
-from gestaltzoo.inference.collapsed.chain import SPLIT_MERGES, advance
+from gestaltzoo.inference.collapsed.route import draws_of
+from gestaltzoo.inference.montecarlo import as_seed
+from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.running.progress import progress
-from gestaltzoo.models.priors.contract import dirichlet_process
+from gestaltzoo.inference.running.run import Run
+from gestaltzoo.models.priors.processes import DirichletProcess
 from gestaltzoo.observers.salience import N_TERMS, Salience, Settings, summed_terms, unevenness
 
 START = Settings(shape=0, proximity=4, contrast=0, cost=4, crowding=0, clumping=0, whole=0, evenness=0)
-SWEEPS = (15,) * 8 + (60,) * 4  # of each walker, in each step; the long steps are averaged
-WALKERS = 4
+DRAWS = (25,) * 8 + (100,) * 4  # from each chain, in each step; the long steps are averaged
+CHAINS, PARTICLES = 4, 48
 RIDGE = 0.002
 
 
@@ -53,33 +56,26 @@ def tune_perception(judged: Sequence[Judged], random_seed: Seed = None, progress
     if len(used) < N_TERMS:
         raise InputError(f"Tuning needs at least {N_TERMS} displays that someone divided into groups, not {len(used)}.")
     targets = [pairs(each.divided).mean(axis=0) for each in used]
-    walkers = [np.zeros((WALKERS, len(each.points)), dtype=np.int64) for each in used]
     steps = [np.array(START[:N_TERMS], dtype=np.float64)]
-    with progress("Tuning perceive", progressbar, len(SWEEPS)) as tick:
-        for sweeps in SWEEPS:
+    with progress("Tuning perceive", progressbar, len(DRAWS)) as tick:
+        for draws in DRAWS:
             gradient, curvature = np.zeros(N_TERMS), RIDGE * np.eye(N_TERMS)
-            for each, target, own in zip(used, targets, walkers, strict=True):
-                together, slopes = _together(Salience(START).with_terms(steps[-1]), each.points, own, sweeps, rng)
+            for each, target in zip(used, targets, strict=True):
+                together, slopes = _together(Salience(START).with_terms(steps[-1]), each.points, draws, as_seed(rng))
                 weight = 1 / (len(target) * target.mean() * (1 - target.mean()))
                 gradient += weight * slopes @ (target - together)
                 curvature += weight * slopes @ slopes.T
             steps.append(steps[-1] + np.linalg.solve(curvature, gradient))
             tick()
-    terms = np.mean(steps[-SWEEPS.count(SWEEPS[-1]) :], axis=0)
+    terms = np.mean(steps[-DRAWS.count(DRAWS[-1]) :], axis=0)
     return Settings(*terms.tolist(), *_one_group([each for each in judged if each.one_allowed]))
 
 
-def _together(
-    model: Salience, points: Floats, walkers: Ints, sweeps: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Each pair's probability of sharing a group, and its gradient (6, pairs). The walkers carry on between calls."""
-    n, scorer, draws = len(points), model.scorer(points), []
-    arguments = (*scorer, *dirichlet_process(n, 1), np.arange(n), walkers, rng, n, n)
-    advance(*arguments, 1, 4, 6 * SPLIT_MERGES)
-    for _ in range(sweeps):
-        advance(*arguments, 1, 1, SPLIT_MERGES)
-        draws.append(walkers.copy())
-    terms, shared = summed_terms(scorer.points, scorer.constants, np.vstack(draws)), pairs(np.vstack(draws))
+def _together(model: Salience, points: Floats, draws: int, seed: int) -> tuple[Floats, Floats]:
+    """Each pair's probability of sharing a group, and its gradient (6, pairs)."""
+    run = Run(seed, False, 1, {"chains": CHAINS, "particles": PARTICLES, "draws": draws})
+    scorer, drawn = model.scorer(points), draws_of(Problem(points, model), DirichletProcess(1), run)
+    terms, shared = summed_terms(scorer.points, scorer.constants, drawn), pairs(drawn)
     return shared.mean(axis=0), (terms - terms.mean(axis=0)).T @ shared / len(shared)
 
 

@@ -12,7 +12,7 @@ from gestaltzoo.displays.dots import center_and_size
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.results.grouping import Grouping
 from gestaltzoo.inference.tree.tree import Tree
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.contract import ScoredClass
 from gestaltzoo.reports.panels import COLORS
 
 MOST_SKETCHED = 60
@@ -38,7 +38,7 @@ def frame(points: Floats, margin: float = 0.5) -> Floats:
 
 
 def draw_display(
-    axes: Axes, points: Floats, labels: Ints | None = None, objects: ObjectClass | None = None, title: str = ""
+    axes: Axes, points: Floats, labels: Ints | None = None, objects: ScoredClass | None = None, title: str = ""
 ) -> None:
     """The dots, coloured by group, with the object that best explains each group."""
     colors = "#333333" if labels is None else colors_of(labels)

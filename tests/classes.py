@@ -52,7 +52,7 @@ def built_in():
         for module in modules
         for _, each in inspect.getmembers(module, inspect.isclass)
         if each.__module__ == module.__name__ and issubclass(each, gz.ObjectClass)
-        if not inspect.isabstract(each) and each.score_is != "published" and each is not AnyOf
+        if not inspect.isabstract(each) and each is not AnyOf
     ]
 
 

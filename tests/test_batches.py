@@ -145,7 +145,7 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-MANY = {f"d{i}": gz.blobs(2, 4, 3, random_seed=i)[0] for i in range(16)}
+MANY = {f"d{i}": gz.blobs(2, 100, 4, random_seed=i)[0] for i in range(24)}
 
 
 @pytest.fixture(scope="module")

@@ -17,8 +17,8 @@ def run(*arguments):
 def test_count_and_group_give_the_python_answers():
     objects = gz.Circular(mean=(1, 2), kappa=0.2, nu=3, scale=400)
     prior = ["--objects", "circular", "--mean", 1, 2, "--kappa", 0.2, "--nu", 3, "--scale", 400]
-    counted = json.loads(run("count", EXAMPLE, "--json", "--k-max", 4, *prior).stdout)
-    assert counted["p_k"] == pytest.approx(gz.count(gz.example(), objects, 4).probabilities)
+    counted = json.loads(run("count", EXAMPLE, "--json", "--k-max", 4, "--seed", 0, *prior).stdout)
+    assert counted["p_k"] == pytest.approx(gz.count(gz.example(), objects, 4, random_seed=0).probabilities)
     grouped = json.loads(run("group", EXAMPLE, "--json", "--method", "bhc", "--alpha", 3, *prior).stdout)
     expected = gz.group(gz.example(), objects, 3, method="bhc")
     assert (grouped["labels"], grouped["log_evidence"], grouped["se"]) == (

@@ -50,13 +50,13 @@ def test_table_is_arvizs_own_and_ignores_units():
 
 def test_importance_sampling_and_refits_match_the_recursion(monkeypatch):
     dots = np.vstack((gz.blobs(2, 7, 4, random_seed=0)[0], [[9, 9]]))
-    exact = gz.compare_objects(dots, k=2, scales=()).loo["elliptical"]
-    monkeypatch.setattr("gestaltzoo.inference.routes.group.QUICK_EXACT", 0)
+    exact = gz.compare_objects(dots, k=2, scales=(), method="exact").loo["elliptical"]
+    monkeypatch.setattr("gestaltzoo.inference.engines.collapsed_microseconds", lambda problem, k: 0)
     sampled = gz.compare_objects(dots, k=2, scales=(), random_seed=0).loo["elliptical"]
     assert (exact.method, sampled.method[:4], sampled.doubtful) == ("exact", "psis", 0)
     assert sampled.pointwise == pytest.approx(exact.pointwise, abs=0.15)
     full = gz.group(dots, method="exact")
-    refitted = loo._refit(full.problem, full.alpha.prior, 14, Run(0, False, 1, {}))
+    refitted = loo._refit(full.problem, full.prior, 14, Run(0, False, 1, {}))
     assert refitted == pytest.approx(
         full.log_evidence - gz.group(dots[:14], full.objects, method="exact").log_evidence, abs=0.1
     )

@@ -7,8 +7,9 @@ from sklearn.metrics import adjusted_rand_score
 
 import gestaltzoo as gz
 from gestaltzoo.displays.stimuli.specimens import CONTOURS, in_clutter, wandering
+from gestaltzoo.inference.groupings.scores import Scores
 from gestaltzoo.inference.tree.regrowing import regrown_tree
-from gestaltzoo.models.memo import recall, remember, with_memo
+from gestaltzoo.models.scores import python_scorer
 
 
 def moved(dots, angle, scale):
@@ -81,7 +82,7 @@ def test_a_contours_density_is_normalised_even_when_it_closes():
 def test_the_search_finds_what_the_exact_sum_finds():
     dots = gz.dotted("cross", random_seed=0)[0][[2, 3, 4, 5, 6, 7, 12, 13, 14, 15, 16, 17]]
     exact = gz.group(dots, gz.Contour(), method="exact")
-    greedy, regrown = gz.group(dots, gz.Contour(), method="bhc").tree, regrown_tree(dots, exact.objects, 0.5)
+    greedy, regrown = gz.group(dots, gz.Contour(), method="bhc").tree, regrown_tree(exact.problem)
     assert regrown.labels.tolist() == exact.labels.tolist() == [0] * 6 + [1] * 6
     assert greedy.log_evidence + 1 < regrown.log_evidence <= exact.log_evidence
     for node, score in enumerate(regrown.scores):
@@ -105,7 +106,7 @@ def test_each_group_gets_its_class():
     for i, dots in enumerate(groups):
         joints = np.log([1 / 8, 2 / 8, 5 / 8]) + [each.log_marginal(dots) for each in objects.classes]
         assert objects.scorer(dots).of(np.arange(len(dots))) == pytest.approx(np.logaddexp.reduce(joints))
-        assert objects.probabilities(dots)[i] > 0.9
+        assert list(objects.class_probabilities(dots).values())[i] > 0.9
 
 
 def published_by_quadrature(dots, objects, q):
@@ -182,7 +183,7 @@ def test_named_hypotheses_by_smc_cover_the_exact_answer():
         (lambda: gz.AnyOf(gz.Contour(), gz.Part()), "cannot be compared"),
         (lambda: gz.compare_hypotheses(np.eye(3, 2), {"a": 2, "b": [0, 0, 1]}), "share a grouping"),
         (lambda: gz.compare_hypotheses(np.eye(3, 2), {"a": 1, "b": [0, 1]}), "one label for each"),
-        (lambda: gz.compare_hypotheses(np.eye(40, 2), {"a": 1, "b": 2}), "too many"),
+        (lambda: gz.compare_hypotheses(np.eye(60, 2), {"a": 1, "b": 51}), "at most 50"),
     ],
 )
 def test_bad_settings_are_named(call, message):
@@ -191,14 +192,15 @@ def test_bad_settings_are_named(call, message):
 
 
 def test_memo_never_gives_another_groups_score():
-    table, rng = with_memo(np.arange(3.0), 2), np.random.default_rng(0)  # 8 slots, so groups keep displacing others
+    asked, rng = [], np.random.default_rng(0)
+
+    def score(members):
+        asked.append(members)
+        return float((2.0**members).sum())
+
+    scores = Scores.by(python_scorer(score, np.zeros((30, 2))))
+    scores = scores._replace(data=scores.data._replace(memo=scores.data.memo[:8]))  # groups keep displacing others
     groups = [np.flatnonzero(rng.random(30) < 0.5) for _ in range(100)]
-    for i, group in enumerate(groups):
-        assert (
-            recall(group[::-1].copy(), table)
-            != i
-            == remember(group, table, float(i))
-            == recall(group[::-1].copy(), table)
-        )
-    assert all(np.isnan(recall(group, table)) or recall(group, table) == i for i, group in enumerate(groups))
-    assert table[:3].tolist() == [0, 1, 2]
+    assert all(scores.of(group) == scores.of(group[::-1]) == (2.0**group).sum() for group in groups)
+    assert len(asked) == 100
+    assert all(scores.of(group) == (2.0**group).sum() for group in groups)

@@ -7,7 +7,7 @@ from scipy import stats
 import gestaltzoo as gz
 from gestaltzoo.displays.labels import renumber
 from gestaltzoo.inference.exact.recursion import Recursion
-from gestaltzoo.models.priors.contract import dirichlet_process
+from gestaltzoo.inference.groupings.scores import Scores
 
 TIGHT = gz.Circular(kappa=0.01, nu=2000, scale=2.0)  # its weights span thousands of nats
 
@@ -43,7 +43,9 @@ def test_tight_prior_does_not_overflow_at_size():
 def test_draws_follow_the_posterior():
     dots = np.random.default_rng(1).normal(size=(4, 2))
     truth = brute.Posterior(dots, FIXED[1], 2.0)
-    draws = Recursion(FIXED[1].scorer(dots), dirichlet_process(4, 2.0)).draw(5000, np.random.default_rng(0))
+    draws = Recursion(Scores.by(FIXED[1].scorer(dots)), gz.DirichletProcess(2.0).table(4)).draw(
+        5000, np.random.default_rng(0)
+    )
     draws = np.array([renumber(draw) for draw in draws])
     counts = [(draws == labels).all(axis=1).sum() for labels in truth.labels]
     assert stats.chisquare(counts, truth.weights * 5000).pvalue > 0.001

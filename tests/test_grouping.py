@@ -103,8 +103,7 @@ def test_alpha_with_a_prior_is_integrated_out(prior):
     )
     sampled = gz.group(DOTS, OBJECTS, prior, method="smc", random_seed=0)
     assert abs(sampled.log_evidence - result.log_evidence) < 4 * sampled.se
-    with pytest.raises(gz.InputError, match="one value of alpha"):
-        gz.group(DOTS, OBJECTS, prior, method="bhc")
+    assert -np.inf < gz.group(DOTS, OBJECTS, prior, method="bhc").log_evidence < result.log_evidence
 
 
 @pytest.mark.xdist_group("elliptical")

@@ -67,8 +67,8 @@ def test_lines_reach_standard_error_while_a_step_runs(clock, monkeypatch):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: gz.group(gz.blobs(1, 19, 5, random_seed=0)[0], gz.Circular()).together,
-        lambda: gz.count(gz.blobs(2, 10, 5, random_seed=0)[0], gz.Circular(), 4),
+        lambda: gz.group(gz.blobs(1, 19, 5, random_seed=0)[0], gz.Circular(), method="exact").together,
+        lambda: gz.count(gz.blobs(2, 10, 5, random_seed=0)[0], gz.Circular(), 4, method="exact"),
     ],
 )
 def test_the_exact_sums_count_all_their_steps(call, monkeypatch):
@@ -92,7 +92,7 @@ def test_the_exact_sums_count_all_their_steps(call, monkeypatch):
     ],
 )
 def test_what_is_past_a_limit_is_refused_before_anything_is_sampled(arguments, cause, tmp_path, monkeypatch):
-    monkeypatch.setattr("gestaltzoo.inference.routes.components.by_smc", None)
+    monkeypatch.setattr("gestaltzoo.inference.tempered.route.model_of", None)
     (tmp_path / "dots.csv").write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in gz.blobs(2, 30, 5, random_seed=0)[0]))
     done = run(arguments[0], tmp_path / "dots.csv", *arguments[1:])
     assert (done.exit_code, cause in done.stderr) == (2, True)

@@ -43,7 +43,8 @@ def test_exact_posterior_ignores_position_angle_and_units(dots, objects, alpha, 
 def test_approximations_do_too_barring_ties(dots, objects, method, data):
     copy, shift = moved(dots, data)
     before, after = (
-        gz.count(each, objects, 2, method=method if objects.covariance else "bhc") for each in (dots, copy)
+        gz.count(each, objects, 2, method=method if objects.resolve(dots).conjugate_prior else "bhc")
+        for each in (dots, copy)
     )
     assert after.log_evidences == pytest.approx(before.log_evidences + shift, abs=1e-3)
 

@@ -25,19 +25,21 @@ class Ambiguous(InputError):
 def settle[Read](
     attempt: Callable[[Options], Read],
     options: Options,
-    call: str,
+    call: str | None,
     describe: Callable[[Read], str] = lambda _: "",
     flags: Mapping[str, str] | None = None,
 ) -> Read:
     """Return `attempt(options)`. If that is ambiguous, raise an error that lists the options with which it succeeds.
 
     `call` is the Python function that takes them, and `flags` renames them for the command line. `describe` says what
-    a reading holds, and may reject it with an `InputError`.
+    a reading holds, and may reject it with an `InputError`. With no `call`, nothing is suggested.
     """
     try:
         return attempt(options)
     except Ambiguous as error:
         question = error
+    if call is None:
+        raise InputError(str(question))
     causes, obstacles = {str(question): None}, []
     file = question.file and f"{question.file}: "
 

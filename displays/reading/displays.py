@@ -86,7 +86,7 @@ def find_displays(path: Source, **options: Names | None) -> Found:
     return _find(path, options, "gz.read_many", _counted)
 
 
-def read_one(path: Source, options: Options, call: str, describe: Callable[[Found], str]) -> Display:
+def read_one(path: Source, options: Options, call: str | None, describe: Callable[[Found], str]) -> Display:
     """The one display of a source, named after its file. `call` and `describe` are those of `settle`."""
     displays = _sound(_find(path, options, call, describe), path)
     (display, *others) = displays.values()
@@ -111,7 +111,7 @@ def _counted(found: Found) -> str:
     return f"{len(found):,} displays" if len(found) > 1 else f"one display of {sizes[0]:,}"
 
 
-def _find(path: Source, options: Options, call: str, describe: Callable[[Found], str]) -> Found:
+def _find(path: Source, options: Options, call: str | None, describe: Callable[[Found], str]) -> Found:
     def attempt(options: Options) -> Found:
         table = flattened(content, options) if isinstance(content, Nest) else sheet(content, options, "variable")
         return _displays_in(table, options)

@@ -84,6 +84,11 @@ class Batch(Result):
 
             write(self.dataset, path)
 
+    def report(self, path: str | PathLike[str], title: str = "") -> None:
+        import gestaltzoo.batches.figure  # noqa: F401  (it registers the panels)
+
+        super().report(path, title)
+
     @property
     def verdict(self) -> str:
         found, n = self.gathered, len(self.names) - len(self.failures)

@@ -1,6 +1,5 @@
 """Running one call on every display of an experiment."""
 
-import hashlib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
@@ -16,7 +15,7 @@ from gestaltzoo.displays.checks import InputError, raise_if_interrupted
 from gestaltzoo.displays.dots import Display
 from gestaltzoo.displays.files import NETCDF, TABLE, check_output
 from gestaltzoo.displays.types import Seed
-from gestaltzoo.inference.montecarlo import as_seed, available_cores
+from gestaltzoo.inference.montecarlo import as_seed, available_cores, display_seed
 from gestaltzoo.inference.results.result import Result, files_behind, recorded
 from gestaltzoo.inference.running.fingerprints import fingerprint
 from gestaltzoo.inference.running.pool import LOST, Tasks, on_cores
@@ -24,11 +23,6 @@ from gestaltzoo.inference.running.progress import progress
 from gestaltzoo.models.sources import package_key
 
 LARGE = 1_000  # dots, past which a display might use up its process's memory
-
-
-def display_seed(seed: int, name: str) -> int:
-    """A display's own seed, which depends on nothing but the run's seed and the display's name."""
-    return int.from_bytes(hashlib.sha256(f"{seed}/{name}".encode(errors="replace")).digest()[:4])
 
 
 @dataclass(frozen=True)

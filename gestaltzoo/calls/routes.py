@@ -1,8 +1,7 @@
 """The calls that can run without PyMC or ArviZ."""
 
 from gestaltzoo.calls import for_many
-from gestaltzoo.inference.routes import evidence as components
-from gestaltzoo.inference.routes import group as groupings
+from gestaltzoo.inference.questions import components, groupings
 
 count = for_many(components.count)
 evidence = for_many(components.evidence)

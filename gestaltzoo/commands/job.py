@@ -16,7 +16,7 @@ from gestaltzoo.commands.output import Output
 from gestaltzoo.displays.checks import InputError, one_of
 
 LARGE_FILE = 2**21  # bytes: it takes about as long to read as a worker takes to start
-CLASSES: dict[str, Callable[[], "gz.ObjectClass"]] = {
+CLASSES: dict[str, Callable[[], object]] = {
     "circular": lambda: gz.Circular(),
     "elliptical": lambda: gz.Elliptical(),
     "aspect-ratio": lambda: gz.AspectRatio(),

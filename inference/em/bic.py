@@ -14,13 +14,12 @@ from gestaltzoo.displays.checks import InputError, whole_number
 from gestaltzoo.displays.dots import canonical_order, center_and_size
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.em.mixtures import COLLAPSED, expect, fit_mixtures
-from gestaltzoo.models.contract import ObjectClass
 
 STARTS = 20
 THINNEST = 1e-10  # the least ratio of the display's own two variances, which is 0 for dots in a row
 
 
-class Fit(NamedTuple):
+class Maximum(NamedTuple):
     """A maximum-likelihood mixture."""
 
     log_evidence: float
@@ -32,12 +31,8 @@ class Fit(NamedTuple):
 class Frame:
     """The coordinates in which the display's covariance is the identity; for circular fits, its trace is 2."""
 
-    def __init__(self, points: Floats, objects: ObjectClass, floor: bool) -> None:
-        if objects.covariance is None:
-            raise InputError(
-                f"This route is for circular and elliptical objects, not {objects.name}; use method 'smc'."
-            )
-        self.circular = objects.covariance == "circular"
+    def __init__(self, points: Floats, circular: bool, floor: bool) -> None:
+        self.circular = circular
         self.floor = 1 / len(points) if floor else COLLAPSED
         self.center, self.size = center_and_size(points)
         self.whitener, self.log_area = np.eye(2) * math.sqrt(2), math.log(self.size**2 / 2)
@@ -49,7 +44,7 @@ class Frame:
             self.whitener = np.array([[-sin / short, cos / short], [cos / long, sin / long]])
             self.log_area = math.log(self.size**2 * short * long)
 
-    def fit(self, points: Floats, k_max: int, starts: int = STARTS) -> list[Fit]:
+    def fit(self, points: Floats, k_max: int, starts: int = STARTS) -> list[Maximum]:
         """The best mixtures of 1..k_max components for some or all of the display's dots."""
         maxima, floored, _ = self._mixtures(points, k_max, starts)
         fits = []
@@ -58,7 +53,7 @@ class Frame:
                 raise InputError(f"With the floor off, every fit of {k} components collapsed; turn it on or lower K.")
             log_likelihood = maximum - len(points) * self.log_area
             n_parameters = k * (4 if self.circular else 6) - 1
-            fits.append(Fit(log_likelihood - n_parameters / 2 * math.log(len(points)), log_likelihood, bool(binds)))
+            fits.append(Maximum(log_likelihood - n_parameters / 2 * math.log(len(points)), log_likelihood, bool(binds)))
         return fits
 
     def _mixtures(self, points: Floats, k_max: int, starts: int) -> tuple[Floats, Floats, Floats]:
@@ -74,11 +69,11 @@ class Frame:
         expect(whitened, len(points), self._mixtures(points, k, STARTS)[2], shares, np.empty((3, len(points))))
         return shares
 
-    def fit_groups(self, points: Floats, labels: Ints) -> Fit:
+    def fit_groups(self, points: Floats, labels: Ints) -> Maximum:
         """One Gaussian for each group of a given grouping."""
         fits = [self.fit(points[labels == label], 1)[0] for label in range(labels.max() + 1)]
         evidences, likelihoods, binds = zip(*fits, strict=True)
-        return Fit(math.fsum(evidences), math.fsum(likelihoods), any(binds))
+        return Maximum(math.fsum(evidences), math.fsum(likelihoods), any(binds))
 
 
 @lru_cache(maxsize=32)

@@ -10,12 +10,12 @@ from collections import Counter
 
 import numpy as np
 
+from gestaltzoo.displays.labels import renumber
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.em.bic import Frame
-from gestaltzoo.inference.em.mixtures import expect
+from gestaltzoo.inference.em.mixtures import expect, maximise
 from gestaltzoo.inference.problem import Problem
-from gestaltzoo.inference.tree.tree import ALPHA, Tree
-from gestaltzoo.models.clusters.gaussian import Gaussian
+from gestaltzoo.inference.tree.tree import Tree
 from gestaltzoo.models.jit import jit
 
 
@@ -23,12 +23,11 @@ class Laplace:
     """The method, set up for one display."""
 
     def __init__(self, problem: Problem) -> None:
-        self.order, self.points = problem.order, problem.points[problem.order]
-        self.frame = Frame(self.points, problem.objects, True)
-        assert isinstance(problem.objects, Gaussian)
-        self.objects = problem.objects
-        mean, self.scale = self.objects.placement()
-        self.dots = np.ascontiguousarray((self.points - mean).T / math.sqrt(self.scale))
+        prior = problem.objects.conjugate_prior
+        assert prior is not None
+        self.problem, self.prior, self.order, self.points = problem, prior, problem.order, problem.points[problem.order]
+        self.frame = Frame(self.points, prior.circular, True)
+        self.dots = np.ascontiguousarray((self.points - prior.mean).T / math.sqrt(prior.scale))
 
     def of_groups(self, labels: Ints) -> float:
         """log p(D | grouping)."""
@@ -37,13 +36,16 @@ class Laplace:
 
     def of_mixtures(self, k_max: int) -> list[float]:
         """log p(D | K) for K = 1..k_max. Each search starts from the maximum-likelihood fit and from the tree."""
-        tree = Tree.build(self.points, self.objects, ALPHA)
-        starts = [(self.frame.shares(self.points, k), np.eye(k)[:, tree.slice(k)]) for k in range(1, k_max + 1)]
+        tree = Tree.build(self.problem)
+        starts = [
+            (self.frame.shares(self.points, k), np.eye(k)[:, renumber(tree.slice(k)[self.order])])
+            for k in range(1, k_max + 1)
+        ]
         return [max(self._expand(self.dots, np.ascontiguousarray(each)) for each in pair)[1] for pair in starts]
 
     def _expand(self, dots: Floats, shares: Floats) -> tuple[float, float]:
         """The log density at the mode that EM reaches from `shares` (K, N), and the log evidence by that mode."""
-        (k, n), kappa, nu, circular = shares.shape, self.objects.kappa, self.objects.nu, self.frame.circular
+        (k, n), kappa, nu, circular = shares.shape, self.prior.kappa, self.prior.nu, self.frame.circular
         mixture, log_likelihood = _climb(dots, shares, kappa, nu, circular)
         weights, centers = mixture[:, 0], mixture[:, 1:3]
         variances, axes = np.linalg.eigh(mixture[:, [3, 4, 4, 5]].reshape(k, 2, 2))
@@ -60,7 +62,7 @@ class Laplace:
         alike = Counter(map(tuple, np.column_stack((weights, centers)).round(4) + 0.0)).values()
         relabellings = math.lgamma(k + 1) - sum(math.lgamma(count + 1) for count in alike)
         log_volume = (size * math.log(2 * math.pi) - log_determinant) / 2 + relabellings
-        return height - np.log(variances).sum() / 2, float(height + log_volume - n * math.log(self.scale))
+        return height - np.log(variances).sum() / 2, float(height + log_volume - n * math.log(self.prior.scale))
 
     def _curvature(self, whitened: Floats, shares: Floats, weights: Floats) -> tuple[int, float]:
         """The size and log determinant of the information, from the dots in each component's frame (K, 2, N)."""
@@ -71,7 +73,7 @@ class Laplace:
         size = k * each + k - 1
 
         complete = np.zeros((size, size))  # the information if each dot's component were known
-        by_component = [self.objects.kappa + counts] * 2 + [(self.objects.nu + 1 + counts) / 2] * len(shapes)
+        by_component = [self.prior.kappa + counts] * 2 + [(self.prior.nu + 1 + counts) / 2] * len(shapes)
         complete[: k * each, : k * each] = np.diag(np.column_stack(by_component).ravel())
         complete[k * each :, k * each :] = (n + k) * (np.diag(weights) - np.outer(weights, weights))[:-1, :-1]
         missing, expected = np.zeros((size, size)), np.zeros((size, n))
@@ -88,25 +90,12 @@ class Laplace:
 
 @jit()
 def _climb(dots: Floats, shares: Floats, kappa: float, nu: float, circular: bool) -> tuple[Floats, float]:
-    """EM to a mode of the posterior, updating `shares`. Returns the mixture, as in `em`, and its log likelihood."""
+    """EM to a mode of the posterior, updating `shares`. Returns the mixture and its log likelihood."""
     k, n = shares.shape
-    mixture, work, reached = np.empty((k, 6)), np.empty((3, n)), -np.inf
+    mixture, work, reached = np.zeros((k, 6)), np.empty((3, n)), -np.inf
+    maximise(dots, n, shares, circular, 0.0, mixture, kappa, nu)  # only to find the centres
     for _ in range(5000):
-        for component in range(k):
-            count = x = y = 0.0
-            for i in range(n):
-                share = shares[component, i]
-                count, x, y = count + share, x + share * dots[0, i], y + share * dots[1, i]
-            x, y = x / (kappa + count), y / (kappa + count)
-            xx, xy, yy = 1 + kappa * x * x, kappa * x * y, 1 + kappa * y * y
-            for i in range(n):
-                share, dx, dy = shares[component, i], dots[0, i] - x, dots[1, i] - y
-                xx, xy, yy = xx + share * dx * dx, xy + share * dx * dy, yy + share * dy * dy
-            if circular:
-                xx, xy, yy = (xx + yy) / 2, 0.0, (xx + yy) / 2
-            freedom = nu + 1 + count
-            for column, value in enumerate(((count + 1) / (n + k), x, y, xx / freedom, xy / freedom, yy / freedom)):
-                mixture[component, column] = value
+        maximise(dots, n, shares, circular, 0.0, mixture, kappa, nu)
         before, reached = reached, expect(dots, n, mixture, shares, work)
         if abs(reached - before) < 1e-11 * n:
             break

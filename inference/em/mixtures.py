@@ -11,23 +11,12 @@ import numpy as np
 
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.jit import REORDER, jit
+from gestaltzoo.models.logs import quick_exp
 
 COLLAPSED = 1e-12  # a variance below this, with the floor off, marks a fit as degenerate
 LANES = 16
 TOLERANCE = 3e-8  # nats a dot
-ROUNDS = ((6, 3), (20, 3), (5000, 1))  # EM steps for the starts still in the race, and the factor that then thins them
-
-
-@jit(fastmath=True, forceinline=True)
-def _exp(x: float) -> float:
-    """exp(x) for x <= 0, to 13 digits, or e^-60 below that. Unlike the library's, it runs in SIMD lanes."""
-    x = max(x, -60.0) / 256
-    y = 1 + x * (1 / 7 + x * (1 / 56 + x * (1 / 504 + x * (1 / 5040 + x / 55440))))
-    y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * y / 720)))))
-    y = (y * y) * (y * y)
-    y = (y * y) * (y * y)
-    y = (y * y) * (y * y)
-    return (y * y) * (y * y)
+ROUNDS = ((6, 3), (20, 3), (5000, 1))  # EM steps for each start in a round, and the factor by which starts are then cut
 
 
 @jit(fastmath=True)
@@ -46,7 +35,7 @@ def expect(dots: Floats, n_dots: int, mixture: Floats, shares: Floats, work: Flo
             work[0, i] = max(work[0, i], shares[k, i])
     for k in range(len(mixture)):
         for i in range(n):
-            shares[k, i] = _exp(shares[k, i] - work[0, i])
+            shares[k, i] = quick_exp(shares[k, i] - work[0, i])
             work[1, i] += shares[k, i]
     for i in range(n):
         work[2, i] = (i < n_dots) / work[1, i]
@@ -64,17 +53,33 @@ def expect(dots: Floats, n_dots: int, mixture: Floats, shares: Floats, work: Flo
 
 
 @jit(fastmath=REORDER)
-def _maximise(dots: Floats, n: int, shares: Floats, circular: bool, floor: float, mixture: Floats) -> bool:
-    """Fill `mixture` with the best components for these shares. Returns whether the floor held one up."""
-    floored = False
+def maximise(
+    dots: Floats,
+    n: int,
+    shares: Floats,
+    circular: bool,
+    floor: float,
+    mixture: Floats,
+    kappa: float = 0.0,
+    nu: float = 0.0,
+) -> bool:
+    """Fill `mixture` with the best components for these shares. Returns whether the floor held one up.
+
+    With `nu` above 0 they maximise the posterior, under a prior whose mean is the origin and whose scale is 1. The dots
+    may then lie far out, so sums are taken about the centres that `mixture` holds.
+    """
+    floored, prior = False, 1.0 if nu > 0 else 0.0
     for k in range(len(mixture)):
-        total, x, y, xx, xy, yy = 1e-30, 0.0, 0.0, 0.0, 0.0, 0.0
+        x0, y0 = (mixture[k, 1], mixture[k, 2]) if prior else (0.0, 0.0)
+        total, x, y = 1e-30, -kappa * x0, -kappa * y0
+        xx, xy, yy = prior + kappa * x0 * x0, kappa * x0 * y0, prior + kappa * y0 * y0
         for i in range(dots.shape[1]):
-            weighted_x, weighted_y = shares[k, i] * dots[0, i], shares[k, i] * dots[1, i]
+            dx, dy = dots[0, i] - x0, dots[1, i] - y0
+            weighted_x, weighted_y = shares[k, i] * dx, shares[k, i] * dy
             total, x, y = total + shares[k, i], x + weighted_x, y + weighted_y
-            xx, xy, yy = xx + weighted_x * dots[0, i], xy + weighted_x * dots[1, i], yy + weighted_y * dots[1, i]
-        x, y = x / total, y / total
-        xx, xy, yy = xx / total - x * x, xy / total - x * y, yy / total - y * y
+            xx, xy, yy = xx + weighted_x * dx, xy + weighted_x * dy, yy + weighted_y * dy
+        dx, dy, freedom = x / (total + kappa), y / (total + kappa), total + nu + prior
+        xx, xy, yy = (xx - x * dx) / freedom, (xy - x * dy) / freedom, (yy - y * dy) / freedom
         if circular:
             xx, xy, yy = (xx + yy) / 2, 0.0, (xx + yy) / 2
         middle, gap = (xx + yy) / 2, math.sqrt(((xx - yy) / 2) ** 2 + xy * xy)
@@ -82,7 +87,7 @@ def _maximise(dots: Floats, n: int, shares: Floats, circular: bool, floor: float
             floored, large = True, max(middle + gap, floor)
             shrink = (large - floor) / (2 * gap) if large > floor else 0.0
             xx, xy, yy = large - shrink * (middle + gap - xx), shrink * xy, large - shrink * (middle + gap - yy)
-        for column, value in enumerate((total / n, x, y, xx, xy, yy)):
+        for column, value in enumerate(((total + prior) / (n + prior * len(mixture)), x0 + dx, y0 + dy, xx, xy, yy)):
             mixture[k, column] = value
     return floored
 
@@ -112,7 +117,7 @@ def _give(shares: Floats, dot: int, component: int) -> None:
 def _split(dots: Floats, component: int, lengthwise: bool, shares: Floats) -> None:
     """Give the last component one side of another, cut across or along that one's long axis."""
     n, fitted = dots.shape[1], np.empty((1, 6))
-    _maximise(dots, n, shares[component : component + 1], False, 0.0, fitted)
+    maximise(dots, n, shares[component : component + 1], False, 0.0, fitted)
     angle = math.atan2(2 * fitted[0, 4], fitted[0, 3] - fitted[0, 5]) / 2 + lengthwise * math.pi / 2
     for i in range(n):
         if (dots[0, i] - fitted[0, 1]) * math.cos(angle) + (dots[1, i] - fitted[0, 2]) * math.sin(angle) > 0:
@@ -161,7 +166,7 @@ def _climb(
     """Improve `mixture` in place, and return its log likelihood: -inf if it collapses with the floor off."""
     reached = expect(dots, n, mixture, shares, work)
     for _ in range(steps):
-        if _maximise(dots, n, shares, circular, floor, mixture) and floor == COLLAPSED:
+        if maximise(dots, n, shares, circular, floor, mixture) and floor == COLLAPSED:
             return -np.inf
         before, reached = reached, expect(dots, n, mixture, shares, work)
         if reached - before < TOLERANCE * n:
@@ -192,14 +197,14 @@ def fit_mixtures(
         for i in range(len(racing)):
             if k > 1:
                 _start(dots, shape, i, chances[(i - 2 * (k - 1)) % len(chances)], smaller, shares)
-            _maximise(dots, n, shares, circular, floor, mixtures[i])
+            maximise(dots, n, shares, circular, floor, mixtures[i])
         for steps, thinning in ROUNDS:
             for start in racing:
                 reached[start] = _climb(dots, n, mixtures[start], circular, floor, steps, shares, work)
             racing = _leaders(racing, reached, len(racing) if floor == COLLAPSED else -(-len(racing) // thinning))
         log_likelihoods[k - 1], best = reached[racing[0]], mixtures[racing[0]]
         expect(dots, n, best, shares, work)
-        floored[k - 1] = _maximise(dots, n, shares, circular, floor, np.empty((k, 6)))
+        floored[k - 1] = maximise(dots, n, shares, circular, floor, np.empty((k, 6)))
     return log_likelihoods, floored, best
 
 

@@ -7,17 +7,19 @@ it. Carrying k costs little, since k <= N - m, and gives p(K) and any prior on t
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
 
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.exact.subsets import convolve, convolve_max, score_subsets
-from gestaltzoo.inference.running.progress import Tick, no_tick
+from gestaltzoo.inference.groupings.scores import Scores
+from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.running.progress import Tick, no_tick, progress
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.logs import log_total
-from gestaltzoo.models.priors.contract import GroupingPrior
-from gestaltzoo.models.scores import Scorer
+from gestaltzoo.models.priors.contract import PriorTable
 
 type Table = dict[int, Floats]
 """For each number of groups so far, log weights over the subsets of the first m dots."""
@@ -26,19 +28,19 @@ type Table = dict[int, Floats]
 class Recursion:
     """The sums over all groupings of one display under one prior."""
 
-    def __init__(self, scorer: Scorer, prior: GroupingPrior, tick: Tick = no_tick) -> None:
-        self.n, self.by_count, self.tick = len(scorer.points), prior.by_count, tick
-        self.most = int(np.flatnonzero(np.isfinite(prior.by_count))[-1])
+    def __init__(self, scores: Scores, prior: PriorTable, tick: Tick = no_tick) -> None:
+        self.n, self.by_count, self.tick = scores.n, prior.by_count, tick
+        self.most = prior.most_groups
         # Every grouping holds each dot once, so a constant per dot can be set aside. That centres the weights.
-        self.offset = scorer.of(np.arange(self.n))
+        self.offset = scores.of(np.arange(self.n))
         self.offset = self.offset if np.isfinite(self.offset) else 0.0
         by_size = prior.by_size - self.offset * np.arange(self.n + 1) / self.n
         if tick is not no_tick and self.n > 8:  # the subsets of a few dots show how long those of all will take
             for m in (1, self.n - 7):  # the first call waits for the compiler
                 tick(0, total=1 << self.n)
-                score_subsets(scorer[0], scorer.points[:m], *scorer[2:], by_size)
+                score_subsets(*scores, by_size, m)
             tick(1 << m)
-        self.f = score_subsets(*scorer, by_size)
+        self.f = score_subsets(*scores, by_size, self.n)
 
     def _led_by(self, m: int) -> Floats:
         """f of the groups whose last dot is the m-th, over the subsets of the dots before it."""
@@ -134,12 +136,21 @@ class Recursion:
         return labels
 
 
-def leave_one_out(scorer: Scorer, whole: GroupingPrior, less_one: GroupingPrior, tick: Tick = no_tick) -> Floats:
+@contextmanager
+def summing(problem: Problem, prior: PriorTable, progressbar: bool) -> Iterator[Recursion]:
+    """The recursion for a display, which shows its progress while the block runs if that is slow."""
+    with progress(
+        "Summing over all groupings", progressbar and 2**problem.n * (problem.objects.cost + 0.2) > 6e4
+    ) as tick:
+        yield Recursion(problem.scores, prior, tick)
+
+
+def leave_one_out(scores: Scores, whole: PriorTable, less_one: PriorTable, tick: Tick = no_tick) -> Floats:
     """log p(dot | the others), (N,), given the priors for N dots and for N - 1.
 
     Leaving a dot out is making it a group of its own that weighs nothing and is not counted.
     """
-    sums = Recursion(scorer, whole._replace(by_count=np.concatenate(([0, -np.inf], less_one.by_count[1:]))), tick)
+    sums = Recursion(scores, whole._replace(by_count=np.concatenate(([0, -np.inf], less_one.by_count[1:]))), tick)
     by_groups = sums.by_groups()
     log_evidence = np.logaddexp.reduce(by_groups + whole.by_count[1 : len(by_groups) + 1])
     return np.asarray(log_evidence - sums.outside()[1 << np.arange(sums.n)] - sums.offset * (1 - 1 / sums.n))

@@ -6,31 +6,32 @@ import numpy as np
 from numba import types
 
 from gestaltzoo.displays.types import Floats
+from gestaltzoo.inference.groupings.scores import SCORES, VECTOR, Data, join, listed_score, quick_score
 from gestaltzoo.models.jit import REORDER, jit
-from gestaltzoo.models.scores import NO_DOTS, SCORER_TYPES, Score, dot_moments, merged, store, stored
+from gestaltzoo.models.scores import Score
 
 SAFE_SPAN = 650.0  # nats: numbers within this of 1, and sums of their products, stay inside a float's range
 NEGLIGIBLE = 50.0  # nats below a sum's largest term
 BLOCK_MATH = REORDER | {"nnan"}
 
 
-@jit(types.float64[::1](*SCORER_TYPES, types.float64[::1]))
-def score_subsets(score: Score, points: Floats, constants: Floats, needs_members: bool, by_size: Floats) -> Floats:
-    """score + by_size[size] for every subset, and -inf for the empty one."""
-    n = len(points)
+@jit(VECTOR(*SCORES, VECTOR, types.int64))
+def score_subsets(score: Score, data: Data, by_size: Floats, n: int) -> Floats:
+    """score + by_size[size] for every subset of the first `n` dots, and -inf for the empty one."""
     result, members = np.empty(1 << n), np.empty(n, dtype=np.int64)
-    moments = np.empty((n + 1, 6))  # of the current subset's 0, 1, ... highest dots
-    store(moments, 0, NO_DOTS)
+    groups = np.zeros((n + 1, data.dots.shape[1]))  # of the current subset's 0, 1, ... highest dots
     result[0], size = -np.inf, 0
     for subset in range(1, 1 << n):
         lowest = 0
         while not subset >> lowest & 1:
             lowest += 1
         size += 1 - lowest  # counting up clears the bits below the lowest set one
-        members[size - 1] = lowest
-        group = merged(stored(moments, size - 1), dot_moments(points, lowest))
-        store(moments, size, group)
-        result[subset] = score(group, members[:size] if needs_members else members, constants) + by_size[size]
+        members[n - size] = lowest
+        join(groups, size, groups, size - 1, data.dots, lowest)
+        value = quick_score(score, data, groups, size)
+        result[subset] = by_size[size] + (
+            listed_score(score, data, members[n - size :]) if math.isnan(value) else value
+        )
     return result
 
 

@@ -1,4 +1,4 @@
-"""The one grouping that agrees best with many, by the mean adjusted Rand index (Hubert and Arabie 1985).
+"""The one grouping that agrees best with many, by the mean adjusted Rand index.
 
 The search moves single dots and merges groups until neither helps. It keeps each grouping's contingency table with
 the candidate, so it climbs the mean index itself, not the usual ratio of means.
@@ -8,6 +8,8 @@ import numpy as np
 
 from gestaltzoo.displays.labels import renumber
 from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.groupings.distances import adjusted_rand
+from gestaltzoo.inference.groupings.sweeps import distinct_rows
 from gestaltzoo.models.jit import REORDER, jit
 
 MOST_STARTS = 16
@@ -16,14 +18,16 @@ EFFORT = 3e7  # dots x groupings x groups, summed over the starts
 
 def consensus(groupings: Ints, first_start: Ints) -> Ints:
     """The best grouping (N,) found for `groupings` (draws, N), from `first_start` and from some of them."""
-    distinct, counts = np.unique(groupings, axis=0, return_counts=True)
+    distinct, which = distinct_rows(groupings)
     n_labels = int(max(distinct.max(), first_start.max())) + 1
     n_starts = int(min(MOST_STARTS, EFFORT / distinct.size / n_labels))
     starts = np.unique(
         np.vstack((first_start, groupings[np.linspace(0, len(groupings) - 1, n_starts, dtype=int)])), axis=0
     )
     by_dot, room = np.ascontiguousarray(distinct.T, dtype=np.int32), min(len(first_start), 2 * n_labels + 8)
-    reached = [_search(by_dot, counts / len(groupings), start.astype(np.int64), n_labels, room) for start in starts]
+    reached = [
+        _search(by_dot, np.bincount(which) / len(which), start.astype(np.int64), n_labels, room) for start in starts
+    ]
     return renumber(max(reached, key=lambda found: found[0])[1])
 
 
@@ -32,9 +36,7 @@ def _agreement(shared: Floats, extra: Floats, ours: float, theirs: Floats, weigh
     """The mean index, when `ours` and `theirs` pairs of dots are together, and `shared` + `extra` in both."""
     total = 0.0
     for i in range(len(weights)):
-        chance = ours * theirs[i] / pairs
-        room = (ours + theirs[i]) / 2 - chance
-        total += weights[i] * ((shared[i] + extra[i] - chance) / room if room > 1e-9 else 1.0)
+        total += weights[i] * adjusted_rand(shared[i] + extra[i], ours, theirs[i], pairs)
     return total
 
 

@@ -20,13 +20,14 @@ from gestaltzoo.displays.outlines.circles import roughness
 from gestaltzoo.displays.outlines.outline import Outline
 from gestaltzoo.displays.plane import Complexes, arc_lengths, as_complex, as_pairs, evenly, outward_normals
 from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.groupings.predictive import seats_of_groupings
 from gestaltzoo.inference.outlines.parts import Parts, parts
 from gestaltzoo.inference.results.result import Result
 from gestaltzoo.inference.results.tables import Section, Table, counted
-from gestaltzoo.inference.tree.tree import ALPHA
 from gestaltzoo.models.curves.part import Part
 from gestaltzoo.models.curves.ribs import DOF, Envelope
 from gestaltzoo.models.logs import normalised
+from gestaltzoo.models.priors.processes import ALPHA
 
 N_NODES = 49
 SINES = np.arange(1, 13)
@@ -89,11 +90,14 @@ class Completion(Result):
 
     def field(self, where: ArrayLike) -> Floats:
         """The density (...) of one more point of the outline at `where` (..., 2), given the most probable parts."""
-        seats = np.append(np.bincount(self.labels), self.parts.alpha.typical)
+        seats = np.roll([chance for _, chance in seats_of_groupings(self.labels[None], self.parts.prior)], -1)
+
+        part = self.parts.objects
+        assert isinstance(part, Part)
 
         def density(places: Floats) -> Floats:
             fields = [each.log_density(places) for each in self.envelopes]
-            return np.asarray(seats / seats.sum() @ np.exp([*fields, self.parts.objects.log_field(places[:0], places)]))
+            return np.asarray(seats / seats.sum() @ np.exp([*fields, part.log_field(places[:0], places)]))
 
         return on_places(density, where)
 

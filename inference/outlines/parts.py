@@ -12,13 +12,14 @@ from gestaltzoo.displays.checks import InputError, number_above
 from gestaltzoo.displays.outlines.outline import Outline, outline
 from gestaltzoo.displays.plane import arc_lengths, as_complex
 from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.questions.groupings import group
 from gestaltzoo.inference.results.grouping import Grouping
 from gestaltzoo.inference.results.tables import Section, Table, counted
-from gestaltzoo.inference.routes.group import group
-from gestaltzoo.inference.tree.tree import ALPHA, Tree
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.inference.tree.tree import Tree
+from gestaltzoo.models.contract import ScoredClass
 from gestaltzoo.models.curves.part import Part
 from gestaltzoo.models.curves.shaped import OnOutline
+from gestaltzoo.models.priors.processes import ALPHA
 
 COARSEST = 16
 
@@ -95,7 +96,7 @@ class Parts(Grouping):
 
 def parts(
     shape: ArrayLike,
-    objects: ObjectClass | None = None,
+    objects: ScoredClass | None = None,
     alpha: float | None = None,
     *,
     spatial_scale: float = 1.0,

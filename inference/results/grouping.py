@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -13,25 +14,24 @@ from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.dots import on_places
 from gestaltzoo.displays.labels import as_labels, renumber
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.inference.collapsed.sample import Sample
-from gestaltzoo.inference.collapsed.summaries import log_joints, together_from_draws
-from gestaltzoo.inference.exact.recursion import Recursion, together_from_groups
+from gestaltzoo.inference.exact.recursion import summing, together_from_groups
 from gestaltzoo.inference.groupings.consensus import consensus
 from gestaltzoo.inference.groupings.predictive import log_predictive, seats_of_groupings, seats_of_tree
-from gestaltzoo.inference.limits import TOGETHER_LIMIT
+from gestaltzoo.inference.groupings.sweeps import log_joints
 from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.results.ball import CredibleBall
 from gestaltzoo.inference.results.evidence import Evidence
 from gestaltzoo.inference.results.result import by_k
+from gestaltzoo.inference.results.sample import Sample, times_together
 from gestaltzoo.inference.results.tables import Section, Table, counted, probability
-from gestaltzoo.inference.running.progress import progress
 from gestaltzoo.inference.tree.tree import Tree
-from gestaltzoo.models.any_of import AnyOf
-from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.priors.concentration import Concentration
+from gestaltzoo.models.contract import ScoredClass
+from gestaltzoo.models.priors.contract import GroupingPrior
 
 if TYPE_CHECKING:
     import xarray as xr
 
+TOGETHER_LIMIT = 20_000  # dots: the matrix then takes 3.2 GB
 SHOWN = 12  # rows in a printed table
 SAVED_WHOLE = 2000  # dots up to which a file holds what can be worked out again from the tree or the sample
 CHAINS = 4  # that independent draws are dealt into, for ArviZ
@@ -39,24 +39,25 @@ CHAINS = 4  # that independent draws are dealt into, for ArviZ
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Grouping(Evidence):
-    """A posterior over groupings. `log_evidence` is log p(D | alpha); by BHC it is a lower bound.
+    """A posterior over groupings. `log_evidence` is log p(D); by BHC it is a lower bound.
 
     Attributes
     ----------
     labels
         (N,): the most probable grouping found, with groups numbered in order of first appearance.
-    probabilities
-        (N,): `p_k` as a plain array.
+    probabilities, probability_errors
+        (N,): `p_k` as a plain array, and by SMC, `p_k_se`.
     tree
         The greedy tree, by BHC.
     sample
-        The sampler's chains, by SMC.
+        The sampler's draws, by SMC.
     """
 
     problem: Problem = field()
-    alpha: Concentration
+    prior: GroupingPrior
     labels: Ints
     probabilities: Floats
+    probability_errors: Floats | None = None
     tree: Tree | None = None
     sample: Sample | None = None
     progressbar: bool = field(default=False, compare=False)
@@ -74,7 +75,7 @@ class Grouping(Evidence):
         return self.problem.points
 
     @property
-    def objects(self) -> ObjectClass:
+    def objects(self) -> ScoredClass:
         """The object class, with every argument that followed the display filled in."""
         return self.problem.objects
 
@@ -83,15 +84,20 @@ class Grouping(Evidence):
         """The probability of each number of groups, indexed by `k` from 1."""
         return by_k(self.probabilities)
 
+    @property
+    def p_k_se(self) -> xr.DataArray:
+        """The standard error of `p_k`. It is 0 if that is exact, and NaN by BHC."""
+        errors = self.probability_errors
+        return by_k(np.full(self.problem.n, self._unsampled_error) if errors is None else errors, "p_k_se")
+
     @cached_property
     def _classes(self) -> dict[str, Floats]:
-        """For `AnyOf`, the probability that each group of `labels` is of each class."""
-        if not isinstance(self.objects, AnyOf):
+        """For a class that is made of others, the probability that each group of `labels` is of each."""
+        if not (first := self.objects.class_probabilities(self.points[self.labels == 0])):
             return {}
-        found = [
-            self.objects.probabilities(self.points[self.labels == label]) for label in range(self.labels.max() + 1)
-        ]
-        return dict(zip(self.objects.names, np.array(found).T, strict=True))
+        groups = (self.points[self.labels == label] for label in range(1, self.labels.max() + 1))
+        found = [first, *map(self.objects.class_probabilities, groups)]
+        return {name: np.array([each[name] for each in found]) for name in first}
 
     @property
     def class_probabilities(self) -> xr.DataArray:
@@ -104,7 +110,7 @@ class Grouping(Evidence):
 
     @property
     def description_length(self) -> float:
-        """-log p(D | alpha), in nats (Froyen 2014, Eq. 3.10). By BHC it is an upper bound."""
+        """-log p(D), in nats (Froyen 2014, Eq. 3.10). By BHC it is an upper bound."""
         return -self.log_evidence
 
     @cached_property
@@ -115,14 +121,25 @@ class Grouping(Evidence):
         if self.tree:
             return self.tree.together
         if self.sample:
-            return together_from_draws(self.draws)
+            return times_together(self.draws) / len(self.draws)
         groups = self._summed(lambda recursion: recursion.group_probabilities())
         return together_from_groups(groups)[self.problem.places][:, self.problem.places]
 
+    @cached_property
+    def together_se(self) -> Floats:
+        """(N, N): the standard error of `together`. It is 0 if that is exact, and NaN by BHC."""
+        if self.sample:
+            return self.sample.together_error(self.problem.places)
+        return np.full_like(self.together, self._unsampled_error)
+
+    @property
+    def _unsampled_error(self) -> float:
+        return 0.0 if self.method == "exact" else math.nan
+
     def _summed(self, ask: Any) -> Any:
         """Ask the exact recursion. Its tables are worked out again, rather than held in every result."""
-        with progress("Summing over all groupings", self.progressbar and self.problem.n > 18) as tick:
-            return ask(Recursion(self.problem.scorer, self.alpha.prior(self.problem.n), tick))
+        with summing(self.problem, self.prior.table(self.problem.n), self.progressbar) as recursion:
+            return ask(recursion)
 
     @cached_property
     def draws(self) -> Ints:
@@ -139,28 +156,32 @@ class Grouping(Evidence):
         order, draws = self.problem.order, self._thinned(max(2_000_000 // self.problem.n, 100))
         return renumber(consensus(draws[:, order], renumber(self.labels[order]))[self.problem.places])
 
+    def credible_ball(self, level: float = 0.95, distance: str = "vi") -> CredibleBall:
+        """The groupings round `consensus` that hold `level` of the posterior's draws (Wade and Ghahramani 2018).
+
+        `distance` is "vi", the variation of information, or "binder".
+        """
+        return CredibleBall.around(self.consensus, self.draws, level, distance)
+
     def _thinned(self, most: int) -> Ints:
         return self.draws[:: -(-len(self.draws) // most)]
 
     @cached_property
     def idata(self) -> xr.DataTree:
         """The draws for ArviZ: quantities that ignore labels, and one log likelihood a dot."""
-        from gestaltzoo.inference.collapsed.datatree import as_datatree
+        from gestaltzoo.inference.groupings.datatree import as_datatree
 
         draws = self.draws.reshape(len(self.sample.labels) if self.sample else CHAINS, -1, self.problem.n)
-        others = {}
-        if not self.alpha.is_fixed:
-            rng = np.random.default_rng((self.settings["random_seed"], 1))
-            others["alpha"] = self.alpha.draw(self.problem.n, draws.max(axis=2) + 1, rng)
-        return as_datatree(self.problem, draws, self.alpha.prior, self.sample, **others)
+        stages = self.sample.stages if self.sample else {}
+        return as_datatree(self.problem, draws, self.prior, stages, self.settings["random_seed"])
 
     def log_probability(self, labels: ArrayLike) -> float:
         """The log posterior probability of one grouping. By BHC it is -inf for any that the tree does not hold."""
         checked = as_labels(labels, self.problem.n)
         if self.tree:
             return self.tree.log_probability(checked)
-        (joint,) = log_joints(self.problem.scorer, self.alpha.prior(self.problem.n), checked[None, self.problem.order])
-        return float(joint - self.log_evidence)
+        (joint,) = log_joints(self.problem.scores, self.prior.table(self.problem.n), checked[None, self.problem.order])
+        return min(float(joint - self.log_evidence), 0.0)
 
     def predictive(self, where: ArrayLike, labels: ArrayLike | None = None) -> Floats:
         """The density (...) of one more dot at each of `where` (..., 2) (Froyen 2014, Eq. 3.8).
@@ -172,7 +193,7 @@ class Grouping(Evidence):
             seats = seats_of_tree(self.tree)
         else:
             groupings = self._thinned(1000) if labels is None else as_labels(labels, self.problem.n)[None]
-            seats = seats_of_groupings(groupings, self.alpha.prior)
+            seats = seats_of_groupings(groupings, self.prior)
         return np.exp(on_places(partial(log_predictive, self.problem, seats), where))
 
     def worked_out(self) -> dict[str, Any]:
@@ -191,18 +212,28 @@ class Grouping(Evidence):
             )
         title = f"The most probable grouping of {counted(len(self.points), 'dot')} has {counted(len(sizes), 'group')}"
         likeliest = np.sort(np.argsort(-self.probabilities)[:SHOWN])
-        counts = [(str(i + 1), probability(p)) for i in likeliest if (p := self.probabilities[i]) >= 0.0005]
+        errors = [] if self.probability_errors is None else [self.probability_errors]
+        counts = [
+            (str(i + 1), *(probability(each[i]) for each in (self.probabilities, *errors)))
+            for i in likeliest
+            if self.probabilities[i] >= 0.0005
+        ]
         return [
             Table(
                 title + ("." if len(sizes) <= SHOWN else f"; these are the {SHOWN} largest."),
                 ("group", "rows (from 0)", "dots", "mean x", "mean y", *self._classes), groups, 2,
             ),
-            Table("The number of groups, over all groupings that were summed:", ("groups", "probability"), counts),
+            Table(
+                "The number of groups, over all groupings that were summed:",
+                ("groups", "probability", *["se"] * len(errors)), counts,
+            ),
             *super().sections(),
         ]  # fmt: skip
 
     def _summary(self) -> dict[str, Any]:
         summary = {"labels": self.labels, "p_k": self.probabilities, **super()._summary()}
+        if self.probability_errors is not None:
+            summary["p_k_se"] = self.probability_errors
         if self._classes:
             summary["class_probabilities"] = self._classes
         if self.tree is not None:

@@ -1,17 +1,15 @@
 """Results as netCDF files, with no pickle. `docs/saving.md` describes the format.
 
-The root's `layout` attribute is JSON that mirrors the result's fields. Arrays and xarray objects stand in it by name,
-and are variables and groups of the file. A sampled posterior's groups are at the root, where ArviZ looks for them.
+The root's `layout` attribute is JSON that holds the result as records, each with a tag and the fields that `records`
+lists for it. Arrays and xarray objects stand in it by name, and are variables and groups of the file. A sampled
+posterior's groups are at the root, where ArviZ looks for them.
 """
 
 import io
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, is_dataclass
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any, Final, NoReturn
+from typing import Any, Final
 
 import h5netcdf
 import numpy as np
@@ -20,32 +18,16 @@ import xarray as xr
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.files import NETCDF, check_output, write_file
 from gestaltzoo.inference.results.coordinates import restored, storable
+from gestaltzoo.inference.results.migrations import from_format_1
+from gestaltzoo.inference.results.records import RECORDS, TooNew, Unloaded, record, tag_of
 from gestaltzoo.inference.results.result import Result
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.contract import ScoredClass
 
-FORMAT = 1
+FORMAT = 2
 ENGINE: Final = "h5netcdf"
-PACKAGE = "gestaltzoo."
-
-
-@dataclass(frozen=True, repr=False)
-class Unloaded(ObjectClass):
-    """Stands in a loaded result for a user's own object class, whose code a file does not hold."""
-
-    label: str
-    description: str
-
-    @property
-    def name(self) -> str:
-        return self.label
-
-    def __repr__(self) -> str:
-        return self.description
-
-    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise InputError(f"That needs the code of {self.description}, which a file does not hold; run it again.")
-
-    prior = logp = random = log_marginal = scorer = _refuse
+LIBRARIES = ("xarray", "h5netcdf", "h5py")
+COMPRESSED = {"zlib": True, "complevel": 4, "shuffle": True}
+FEWEST_COMPRESSED = 512  # values: a smaller array takes less room than the index of its chunks
 
 
 def save(result: Result, path: str | PathLike[str]) -> None:
@@ -54,7 +36,7 @@ def save(result: Result, path: str | PathLike[str]) -> None:
     writer = _Writer()
     layout = writer.encode(result, "")
     numbers = {name: value for name, value in layout["fields"].items() if isinstance(value, float)}
-    attributes = {"gestaltzoo_format": FORMAT, "result": type(result).__name__, "layout": json.dumps(layout)}
+    attributes = {"gestaltzoo_format": FORMAT, "result": layout["tag"], "layout": json.dumps(layout)}
     root = xr.Dataset(numbers | writer.arrays, attrs=attributes)
     write(xr.DataTree.from_dict({"/": root, **writer.groups}), path)
 
@@ -68,7 +50,10 @@ def write(data: xr.DataTree | xr.Dataset, path: str | PathLike[str]) -> None:
     with h5netcdf.File(stream, "w") as file:
         for node in tree.subtree:
             store = xr.backends.H5NetCDFStore(file, group=node.path, mode="w")
-            storable(node.to_dataset(inherit=False)).dump_to_store(store)
+            dataset = storable(node.to_dataset(inherit=False))
+            large = (name for name, each in dataset.variables.items() if each.size >= FEWEST_COMPRESSED)
+            encoding = {name: COMPRESSED for name in large if dataset[name].dtype.kind in "biuf"}
+            dataset.dump_to_store(store, encoding=encoding)
     write_file(path, stream.getbuffer())
 
 
@@ -78,15 +63,27 @@ def load(path: str | PathLike[str]) -> Any:
         Path(path).open("rb").close()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    damaged = InputError(f"{path} is not a result saved by gestaltzoo, or it is damaged.")
     try:
         tree = xr.load_datatree(path, engine=ENGINE)
-        version = int(tree.attrs["gestaltzoo_format"])
-        if version <= FORMAT:
-            tree = xr.DataTree.from_dict({node.path: restored(node.to_dataset(inherit=False)) for node in tree.subtree})
-            return _decode(json.loads(tree.attrs["layout"]), tree) if "layout" in tree.attrs else tree.to_dataset()
-    except (OSError, KeyError, ValueError, TypeError, AttributeError, ImportError):
-        raise InputError(f"{path} is not a result saved by gestaltzoo, or it is damaged.") from None
-    raise InputError(f"{path} has format {version}, and this version reads up to {FORMAT}; upgrade gestaltzoo.")
+    except (OSError, KeyError, ValueError, RuntimeError):
+        raise damaged from None
+    except (ImportError, AttributeError, TypeError) as error:  # nothing in a file causes these
+        raise InputError(
+            f"Cannot open {path}, because a library is missing or too old ({error}). The file may be whole: upgrade "
+            f"{', '.join(LIBRARIES)}, or install gestaltzoo again."
+        ) from error
+    try:
+        if (version := int(tree.attrs["gestaltzoo_format"])) > FORMAT:
+            raise TooNew(f"has format {version}, and this version reads up to {FORMAT}")
+        tree = xr.DataTree.from_dict({node.path: restored(node.to_dataset(inherit=False)) for node in tree.subtree})
+        return _decode(json.loads(tree.attrs["layout"]), tree) if "layout" in tree.attrs else tree.to_dataset()
+    except TooNew as error:
+        raise InputError(f"{path} {error}; upgrade gestaltzoo.") from None
+    except ImportError as error:
+        raise InputError(f"{path} needs a library that is missing or too old ({error}); upgrade it.") from error
+    except (KeyError, ValueError, TypeError, AttributeError):
+        raise damaged from None
 
 
 class _Writer:
@@ -107,12 +104,12 @@ class _Writer:
             return {"array": self._names[id(value)]}
         if isinstance(value, xr.DataTree | xr.Dataset | xr.DataArray):
             return self._labelled(value, name)
-        if type(value).__module__.startswith(PACKAGE) and (is_dataclass(value) or hasattr(value, "_asdict")):
-            parts = {key: self.encode(part, _step(name, key)) for key, part in _fields(value)}
+        if tag := tag_of(value):
+            parts = {key: self.encode(getattr(value, key), _step(name, key)) for key in RECORDS[tag].fields}
             known = value.worked_out() if isinstance(value, Result) else {}
             worked_out = {key: self.encode(part, _step(name, key)) for key, part in known.items()}
-            return {"type": f"{type(value).__module__}:{type(value).__name__}", "fields": parts, "known": worked_out}
-        if isinstance(value, ObjectClass):
+            return {"tag": tag, "fields": parts, "known": worked_out}
+        if isinstance(value, ScoredClass):
             return self.encode(Unloaded(value.name, repr(value)), name)
         if isinstance(value, dict):
             steps = (key if str(key).isidentifier() else i for i, key in enumerate(value))
@@ -139,12 +136,6 @@ def _step(name: str, key: object) -> str:
     return f"{name}.{key}" if name else str(key)
 
 
-def _fields(value: Any) -> Iterator[tuple[str, Any]]:
-    """A field that is declared `compare=False` holds working state, and is left out."""
-    kept = [each.name for each in fields(value) if each.init and each.compare] if is_dataclass(value) else value._fields
-    return ((name, getattr(value, name)) for name in kept)
-
-
 def _decode(node: Any, tree: xr.DataTree) -> Any:
     match node:
         case list():
@@ -161,18 +152,13 @@ def _decode(node: Any, tree: xr.DataTree) -> Any:
             return tree.children[name].to_dataset()["values"].rename(label)
         case {"datatree": groups}:
             return xr.DataTree.from_dict({key: tree.children[group].to_dataset() for key, group in groups.items()})
-        case {"type": path, "fields": parts, "known": known}:
-            made = _kind(path)(**{key: _decode(part, tree) for key, part in parts.items()})
+        case {"fields": parts, "known": known}:
+            fields = {key: _decode(part, tree) for key, part in parts.items()}
+            tag, fields = (node["tag"], fields) if "tag" in node else from_format_1(node["type"], fields)
+            if "tag" not in node and tag not in RECORDS:
+                raise KeyError(tag)
+            made = record(tag, fields)
             for key, part in known.items():
                 vars(made)[key] = _decode(part, tree)
             return made
     return node
-
-
-def _kind(path: str) -> Any:
-    """One of this package's own record types, and nothing else."""
-    module, name = path.split(":")
-    kind = getattr(import_module(module), name) if module.startswith(PACKAGE) and "__" not in module else None
-    if getattr(kind, "__module__", None) != module or not (is_dataclass(kind) or hasattr(kind, "_asdict")):
-        raise TypeError(path)
-    return kind

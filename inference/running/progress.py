@@ -3,20 +3,25 @@
 import logging
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
-from typing import Any, Protocol
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, Protocol
 
 from gestaltzoo.inference.running import forecast
 from gestaltzoo.inference.running.forecast import Forecast, Rehearsal, duration
+
+if TYPE_CHECKING:
+    from gestaltzoo.inference.problem import Problem
 
 LONG = 60.0  # seconds. A log hears of work that will take longer,
 QUIET = 10.0  # though not before this many have passed,
 OVERDUE = 45.0  # and of any work that has lasted this long.
 GAPS = (30.0, 600.0)  # Between these, each line comes after as long again as the work has run.
 BEAT = 1.0
+REHEARSAL = 16  # one dot in this many
 
 
 class Tick(Protocol):
@@ -62,6 +67,15 @@ def progress(
         if shown:
             stack.enter_context(_bar(work))
         yield work.tick
+
+
+def rehearsed[Found](
+    description: str, enabled: bool, problem: "Problem", work: Callable[["Problem"], Found], power: int = 1
+) -> Found:
+    """Do work that counts no steps, and whose time grows as this power of N. A few of the dots show how long it is."""
+    few = partial(replace, problem, points=problem.points[::REHEARSAL])
+    with progress(description, enabled, rehearsal=(lambda: work(few()), REHEARSAL**power)):
+        return work(problem)
 
 
 def _bar(work: Forecast) -> Any:

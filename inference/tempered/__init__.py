@@ -1,1 +1,1 @@
-"""Sequential Monte Carlo on any continuous PyMC model."""
+"""Tempered SMC on any PyMC model."""

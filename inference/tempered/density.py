@@ -1,7 +1,7 @@
 """A PyMC model as the sampler sees it: a prior and a likelihood on flat vectors, many at a time."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ from gestaltzoo.displays.checks import InputError, one_of
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.tempered.graphs import NUMPY_MODE, BatchFunction
 from gestaltzoo.inference.tempered.prior import PriorSampler
-from gestaltzoo.models.contract import Guess, Tensor
+from gestaltzoo.models.contract import Tensor
+from gestaltzoo.models.hypotheses import Hints, Hypothesis
 
 CACHE_FLOATS = 2**16  # particles x observations in one call, so that a call's temporaries stay in cache
 
@@ -38,8 +39,9 @@ class Density:
 
     def __init__(self, model: pm.Model, likelihood: Sequence[str], rng: np.random.Generator) -> None:
         """`likelihood` names the observed variables and potentials that make up the likelihood."""
-        self._guesses: Callable[[], list[Guess]] = getattr(model, "guesses", list)
-        self.ranked: bool = getattr(model, "ranked", False)  # whether a mixture's weights are in order of size
+        self.hints = model.hints if isinstance(model, Hypothesis) else Hints(None)
+        self.n_objects = len(model.coords["object"]) if isinstance(model, Hypothesis) and model.is_as_built else None
+        """Only if the model has declared its structure."""
         self.model = model = _checked(model)
         self._draw_values = PriorSampler(model)
         self.variables: list[Variable] = []
@@ -74,7 +76,7 @@ class Density:
     @cached_property
     def guesses(self) -> tuple[Floats, Floats]:
         """The values and steps (m, dim) of the model's own guesses at its modes. What it does not guess is NaN."""
-        if not (guesses := self._guesses()):
+        if not (guesses := self.hints.guesses()):
             return np.empty((0, self.dim)), np.empty((0, self.dim))
         names = {free.name: each.columns.shape for free, each in zip(self.model.free_RVs, self.variables, strict=True)}
         values, steps = (

@@ -1,22 +1,24 @@
-"""Rough values of a hypothesis's variables, which tell SMC where to look. See `smc.guided`."""
+"""Rough values of a hypothesis's variables, which tell SMC where to look. See `guided`."""
 
 from typing import Any
 
 import numpy as np
 
 from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.tree.regrowing import likely_groupings
-from gestaltzoo.models.contract import Guess, ObjectClass
+from gestaltzoo.models.contract import Guess, ObjectClass, with_model
 
 
-def guesses(points: Floats, objects: ObjectClass, hypothesis: int | Ints) -> list[Guess]:
+def guesses(problem: Problem, hypothesis: int | Ints) -> list[Guess]:
     """Guesses whose arrays have the objects as their first axis. NaN marks what is not guessed."""
+    points, objects = problem.points, with_model(problem.objects)
     if not objects.guesses(points[:1]):
         return []
     if not isinstance(hypothesis, int):
         return _of_grouping(points, objects, hypothesis, int(hypothesis.max()) + 1)
     found = []
-    for labels in likely_groupings(points, objects, hypothesis):
+    for labels in likely_groupings(problem, hypothesis):
         weights = {"weights": (np.bincount(labels, minlength=hypothesis) + 1) / (len(points) + hypothesis)}
         found += [Guess(values | weights, steps) for values, steps in _of_grouping(points, objects, labels, hypothesis)]
     return found

@@ -93,7 +93,7 @@ def _plan_from_modes(
     unlike = structure is not None and not structure.exchangeable and len(structure.components) > MOST_UNLIKE
     return plan._replace(
         at_least=max(first.log_evidence, pilot.log_evidence, seen),
-        doubts=(ORDERS_DOUBT,) * (unlike and not density.ranked),
+        doubts=(ORDERS_DOUBT,) * (unlike and density.hints.mixture != "ranked"),
     )
 
 

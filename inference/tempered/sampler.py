@@ -9,7 +9,7 @@ import pymc as pm
 
 from gestaltzoo.displays.checks import number_above, whole_number
 from gestaltzoo.displays.types import Floats, Seed
-from gestaltzoo.inference.montecarlo import Estimate, as_seed, pool_chains, run_chains, until_precise
+from gestaltzoo.inference.montecarlo import Estimate, as_seed, pool_chains, run_chains
 from gestaltzoo.inference.results.evidence import Evidence
 from gestaltzoo.inference.results.result import recorded
 from gestaltzoo.inference.running.forecast import Rehearsal
@@ -22,6 +22,7 @@ from gestaltzoo.inference.tempered.trace import Trace
 
 CHAINS_IN_BATCH = 8
 PILOT_EVALUATIONS = (100_000, 500_000)  # roughly: without mixture weights, and with them
+MOST_GROWTH = 8  # the factor by which the particles may grow to reach a target error
 SHORTFALL = 1.0  # nats, beyond the error, by which the chains may fall short of an exploratory run
 
 
@@ -31,7 +32,7 @@ def smc(
     draws: int = 250,
     chains: int = 32,
     particles: int = 512,
-    target_se: float = 0.08,
+    target_se: float | None = 0.08,
     potentials: str | None = None,
     random_seed: Seed = None,
     progressbar: bool = True,
@@ -51,12 +52,14 @@ def smc(
         Particles in each chain, and at least `draws`.
     target_se
         If the error comes out above this many nats, the chains run once more with up to 8 times the particles.
+        With None they never do.
     potentials
         What the model's `pm.Potential`s are part of: "likelihood", or "prior", which is then normalised.
     """
     model = pm.modelcontext(model) if model is None else model
     draws, chains = whole_number("draws", draws), whole_number("chains", chains)
-    particles, target_se = max(whole_number("particles", particles, 16), draws), number_above("target_se", target_se, 0)
+    particles = max(whole_number("particles", particles, 16), draws)
+    target = math.inf if target_se is None else number_above("target_se", target_se, 0)
     seed, terms = as_seed(random_seed), likelihood_terms(model, potentials)
     rng = np.random.default_rng(seed)
 
@@ -66,15 +69,18 @@ def smc(
             with progress("Pilot runs", progressbar, rehearsal=_rehearsal(density)) as piloting:
                 plan = make_plan(density, rng, piloting)
             attempt = partial(_follow, plan, chains, draws, rng, cores, tick)
-            pooled, (positions, stages), n = until_precise(attempt, particles, target_se)
-        doubts = [*getattr(model, "doubts", ()), *plan.doubts, *pooled.doubts]
+            pooled, (positions, stages) = attempt(n := particles)
+            if pooled.se > target:  # the first attempt only sizes the second: keeping the better would be a bias
+                n = math.ceil(particles * min(2 * (pooled.se / target) ** 2, MOST_GROWTH))
+                pooled, (positions, stages) = attempt(n)
+        doubts = [*density.hints.doubts, *plan.doubts, *pooled.doubts]
         if plan.at_least > pooled.log_evidence + 3 * pooled.se + SHORTFALL:
             doubts.append("An exploratory run found more evidence than the chains did; use more particles.")
         start = "prior" if plan.path.start is None else "reference"
         settings = recorded(random_seed=seed, chains=chains, particles=n, start=start, stages=len(plan.stages))
         return Evidence(
-            log_evidence=pooled.log_evidence, se=pooled.se, method="smc", reliable=not doubts, notes=tuple(doubts),
-            settings=settings, trace=Trace(density, positions, stages),
+            log_evidence=pooled.log_evidence, se=pooled.se, method="smc", sampler="tempered", reliable=not doubts,
+            notes=tuple(doubts), settings=settings, trace=Trace(density, positions, stages),
         )  # fmt: skip
 
     result = estimate(terms)

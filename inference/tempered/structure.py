@@ -1,4 +1,4 @@
-"""Telling whether a model is a mixture, by experiment on its density."""
+"""Whether a model is a mixture. The zoo's own say so; for any other, it is found by experiment on the density."""
 
 from typing import NamedTuple
 
@@ -34,16 +34,24 @@ class Structure(NamedTuple):
 
 def find_structure(density: Density, particles: Floats) -> Structure | None:
     """Try each length that variables' first axes have as a number of components, on particles from the prior."""
+    if density.n_objects:
+        mixture = density.hints.mixture
+        return mixture and _as_mixture(density, density.n_objects)._replace(exchangeable=mixture == "exchangeable")
     for k in sorted({len(columns) for columns, _ in density.variables if columns.ndim} - {0, 1}):
-        along = [variable for variable in density.variables if variable.columns.shape[:1] == (k,)]
-        own = [columns.reshape(k, -1) for columns, simplex in along if not simplex]
-        weights = next((columns for columns, simplex in along if simplex), np.empty(0, dtype=np.int64))
-        if own and _is_mixture(density, particles, components := np.hstack(own)):
-            found = Structure(
-                components, weights, np.setdiff1d(np.arange(density.dim), [*components.flat, *weights]), True
-            )
+        found = _as_mixture(density, k)
+        if found.components.size and _is_mixture(density, particles, found.components):
             return found._replace(exchangeable=_is_exchangeable(density, particles, found.blocks))
     return None
+
+
+def _as_mixture(density: Density, k: int) -> Structure:
+    """The variables whose first axis has this length, taken as so many components."""
+    along = [variable for variable in density.variables if variable.columns.shape[:1] == (k,)]
+    own = np.hstack(
+        [np.empty((k, 0), np.int64), *(columns.reshape(k, -1) for columns, simplex in along if not simplex)]
+    )
+    weights = next((columns for columns, simplex in along if simplex), np.empty(0, dtype=np.int64))
+    return Structure(own, weights, np.setdiff1d(np.arange(density.dim), [*own.flat, *weights]), True)
 
 
 def _is_mixture(density: Density, particles: Floats, components: Ints) -> bool:

@@ -13,8 +13,9 @@ import numpy as np
 from numba import types
 
 from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.inference.groupings.scores import SCORES, Data, copy_group, join, listed_score, quick_score
 from gestaltzoo.models.jit import jit
-from gestaltzoo.models.scores import SCORER_TYPES, Score, dot_moments, merged, store, stored
+from gestaltzoo.models.scores import Score
 
 LATER = 1e7  # nats
 _RESULT = types.Tuple((types.int64[:, ::1], types.float64[::1], types.int64))
@@ -52,24 +53,24 @@ def _current(neighbours: Ints, node: int, parents: Ints, seen: Ints, visit: int)
     return neighbours[:count]
 
 
-@jit(_RESULT(*SCORER_TYPES, types.float64[::1], types.int64[:, ::1], types.boolean, types.int64[::1]))
+@jit(_RESULT(*SCORES, types.float64[::1], types.int64[:, ::1], types.boolean, types.int64[::1]))
 def merge_greedily(
-    score: Score, points: Floats, constants: Floats, needs_members: bool, by_size: Floats, edges: Ints, all_pairs: bool,
-    blocks: Ints,
-) -> tuple[Ints, Floats, int]:  # fmt: skip
+    score: Score, data: Data, by_size: Floats, edges: Ints, all_pairs: bool, blocks: Ints
+) -> tuple[Ints, Floats, int]:
     """Build the tree, over all pairs or along `edges` (E, 2). `by_size[n]` is log alpha·Γ(n).
 
     Every merge within one of the `blocks` (N,) comes before any between two. Once no neighbours are left, all pairs
     are tried. Ties go to the lower-numbered nodes. Returns the children (N - 1, 2) of nodes N..2N - 2, each node's
     score, and how many pairs were scored.
     """
-    n, blocks = len(points), np.concatenate((blocks, blocks))
+    n, blocks = len(data.dots), np.concatenate((blocks, blocks))
     children, scores, weights = np.empty((n - 1, 2), dtype=np.int64), np.empty(2 * n - 1), np.empty(2 * n - 1)
-    moments, parents, seen = np.empty((2 * n - 1, 6)), np.arange(2 * n - 1), np.full(2 * n - 1, -1)
+    groups, parents, seen = np.empty((2 * n, data.dots.shape[1])), np.arange(2 * n - 1), np.full(2 * n - 1, -1)
     neighbours, members = _neighbour_lists(edges, n), [np.full(1, dot) for dot in range(n)]
     for dot in range(n):
-        store(moments, dot, dot_moments(points, dot))
-        scores[dot] = score(stored(moments, dot), members[dot], constants)
+        copy_group(groups, dot, data.dots, dot)
+        scores[dot] = quick_score(score, data, groups, dot)
+        scores[dot] = listed_score(score, data, members[dot]) if np.isnan(scores[dot]) else scores[dot]
         weights[dot] = by_size[1] + scores[dot]
 
     heap = [(-np.inf, dot, dot, 0.0) for dot in range(n)]  # (-log odds, node, partner, score); its own partner at first
@@ -83,24 +84,26 @@ def merge_greedily(
             continue
         if a != b and parents[b] == b:
             children[node - n, 0], children[node - n, 1], parents[a], parents[b] = b, a, node, node
-            store(moments, node, merged(stored(moments, a), stored(moments, b)))
+            join(groups, node, groups, a, groups, b)
             scores[node], blocks[node] = joint, blocks[a]
-            weights[node] = np.logaddexp(by_size[int(moments[node, 0])] + joint, weights[a] + weights[b])
+            weights[node] = np.logaddexp(by_size[int(groups[node, 0])] + joint, weights[a] + weights[b])
             neighbours.append(np.concatenate((neighbours[a], neighbours[b])))
-            members.append(np.concatenate((members[a], members[b])) if needs_members else union)
+            members.append(np.concatenate((members[a], members[b])) if data.needs_members else union)
             neighbours[a] = neighbours[b] = members[a] = members[b] = union[:0]
             if all_pairs:
                 alive = np.append(alive[(alive != a) & (alive != b)], node)
             a, node = node, node + 1
 
         neighbours[a], visits = _current(neighbours[a], a, parents, seen, visits), visits + 1
-        best, own = (np.inf, a, a, 0.0), stored(moments, a)
+        best = (np.inf, a, a, 0.0)
         for other in alive if all_pairs else neighbours[a]:
             b = int(other)
             if b < a:
-                both = merged(own, stored(moments, b))
-                joint = score(both, np.concatenate((members[a], members[b])) if needs_members else union, constants)
-                cost, n_scored = weights[a] + weights[b] - by_size[int(both[0])] - joint, n_scored + 1
+                join(groups, -1, groups, a, groups, b)
+                joint = quick_score(score, data, groups, -1)
+                if data.needs_members and np.isnan(joint):
+                    joint = listed_score(score, data, np.concatenate((members[a], members[b])))
+                cost, n_scored = weights[a] + weights[b] - by_size[int(groups[-1, 0])] - joint, n_scored + 1
                 cost += LATER if blocks[a] != blocks[b] else 0.0
                 if cost < best[0] or best[2] == a or (cost == best[0] and b < best[2]):
                     best = (cost, a, b, joint)

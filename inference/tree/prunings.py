@@ -70,20 +70,6 @@ def count_probabilities(children: Ints, merge: Floats, split: Floats) -> Floats:
 
 
 @jit()
-def weights_by_count(children: Ints, f: Floats, most: int) -> Floats:
-    """The log summed weight of the prunings with 1..`most` groups, however small."""
-    n = len(children) + 1
-    table = np.full((2 * n - 1, most), -np.inf)
-    table[:, 0] = f
-    for i in range(n - 1):
-        for j in range(most - 1):
-            for k in range(most - 1 - j):
-                term = table[children[i, 0], j] + table[children[i, 1], k]
-                table[n + i, j + k + 1] = np.logaddexp(table[n + i, j + k + 1], term)
-    return np.asarray(table[-1])
-
-
-@jit()
 def layout(children: Ints, split: Floats) -> tuple[Ints, Floats]:
     """Each node's first place among the leaves from left to right, and the probability that its ancestors all part."""
     n = len(children) + 1

@@ -7,17 +7,19 @@ more probable: moving a dot, merging two groups, or carving out a new group that
 
 import heapq
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from gestaltzoo.displays.dots import canonical_order
-from gestaltzoo.displays.labels import renumber, single_moves
-from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.inference.collapsed.summaries import log_joints
-from gestaltzoo.inference.tree.tree import ALPHA, Tree
-from gestaltzoo.models.contract import ObjectClass
-from gestaltzoo.models.priors.contract import dirichlet_process, finite_mixture
+from gestaltzoo.displays.labels import renumber
+from gestaltzoo.displays.types import Ints
+from gestaltzoo.inference.groupings.sweeps import GAIN, best_moves, climb, log_joints
+from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.tree.sums import log_rate
+from gestaltzoo.inference.tree.tree import USUAL_PRIOR, Tree
+from gestaltzoo.models.priors.contract import GroupingPrior, PriorTable
+from gestaltzoo.models.priors.finite import FiniteMixtures
 
 type Group = frozenset[int]
 type Change = tuple[list[Group], list[Group]]
@@ -32,47 +34,51 @@ RESCORED = 3  # of a growing group's earlier candidates, at each step
 NEAR_MISSES = 6
 HOPELESS = 15.0  # nats: a carving that loses more is no near miss
 NEAR_TIE = 3.0  # nats
-GAIN = 1e-6  # nats that a change must bring
 
 
-def regrown_tree(points: Floats, objects: ObjectClass, alpha: float, neighbors: str = "delaunay") -> Tree:
+def regrown_tree(problem: Problem, prior: GroupingPrior = USUAL_PRIOR, neighbors: str = "delaunay") -> Tree:
     """The greedy tree or, for a class that asks for the search, one that holds more of the posterior."""
-    order, greedy = canonical_order(points), Tree.build(points, objects, alpha, neighbors)
-    if not objects.growing or len(points) > MOST_DOTS:
+    greedy = Tree.build(problem, prior, neighbors)
+    if not problem.objects.growing or problem.n > MOST_DOTS:
         return greedy
-    start = renumber(greedy.labels[order])
-    if np.array_equal(found := _Search(points[order], objects, alpha).improve(start), start):
+    start, table = renumber(greedy.labels[problem.order]), prior.table(problem.n)
+    if np.array_equal(found := _Search(problem, table).improve(start, table.most_groups), start):
         return greedy
-    tree = Tree.build(points, objects, alpha, neighbors, around=found[np.argsort(order)])
-    return max(greedy, tree, key=lambda each: each.log_evidence)
+    return max(greedy, Tree.build(problem, prior, neighbors, found[problem.places]), key=lambda each: each.log_evidence)
 
 
-def likely_groupings(points: Floats, objects: ObjectClass, k: int) -> list[Ints]:
+def guide_tree(problem: Problem, prior: GroupingPrior = USUAL_PRIOR) -> Tree:
+    """A tree for a first look. On few dots with a quick score, all pairs cost less than finding the neighbours."""
+    return regrown_tree(problem, prior, "all" if problem.n**2 * problem.objects.cost < 300 else "delaunay")
+
+
+def likely_groupings(problem: Problem, k: int) -> list[Ints]:
     """Probable groupings of at most `k` groups: the top of the tree, what the search makes of it, and near ties."""
-    order, tree = canonical_order(points), regrown_tree(points, objects, ALPHA)
-    search, slices = _Search(points[order], objects, ALPHA), [tree.slice(j)[order] for j in range(1, k + 1)]
-    found = slices + [search.improve(each, j) for j, each in enumerate(slices, start=1)]
-    prior = finite_mixture(len(points), k)
-    best = found[int(log_joints(search.scorer, prior, np.array(found)).argmax())]
-    near = np.unique(single_moves(best, min(int(best.max()) + 2, k)), axis=0)
-    joints = log_joints(search.scorer, prior, near)
-    found += [near[i] for i in np.argsort(-joints)[:NEAR_MISSES] if joints[i] > joints.max() - NEAR_TIE]
-    return list(np.unique([renumber(each[np.argsort(order)]) for each in found], axis=0))
+    tree, search = regrown_tree(problem), _Search(problem, USUAL_PRIOR.table(problem.n))
+    found = [tree.slice(j)[problem.order] for j in range(1, k + 1)]
+    found += [search.improve(each, j) for j, each in enumerate(found, start=1)]
+    prior = FiniteMixtures(k).table(problem.n)
+    best = found[int(log_joints(problem.scores, prior, np.array(found)).argmax())]
+    near, gains = best_moves(problem.scores, prior, best, NEAR_MISSES - 1)
+    found += list(near[gains > gains.max(initial=0) - NEAR_TIE])
+    return list(np.unique([renumber(each[problem.places]) for each in found], axis=0))
 
 
 class _Search:
     """Hill-climbing over the groupings of dots in canonical order."""
 
-    def __init__(self, points: Floats, objects: ObjectClass, alpha: float) -> None:
-        self.n, self.scorer = len(points), objects.scorer(points)
-        self.by_size = np.log(alpha) + dirichlet_process(self.n, alpha).by_size
+    def __init__(self, problem: Problem, prior: PriorTable) -> None:
+        self.n, self.scores, objects, points = problem.n, problem.scores, problem.objects, problem.points[problem.order]
+        self.by_size = prior.by_size + log_rate(prior.by_count)
         self.weight = cache(self._weight)
         near: list[set[int]] = [set() for _ in points]
         for a, b in objects.neighbors(points).tolist():
             near[a].add(b)
             near[b].add(a)
         self.near = [sorted(each, key=lambda b: (np.hypot(*(points[a] - points[b])), b)) for a, each in enumerate(near)]
-        growers = [self if kind is objects else _Search(points, kind, alpha) for kind in objects.growing]
+        growers = [
+            self if kind is objects else _Search(replace(problem, objects=kind), prior) for kind in objects.growing
+        ]
         self.paths = [path for grower in growers if grower is self for path in self._grow_all()]
         self.paths += [path for grower in growers if grower is not self for path in grower.paths]
         self.owners: list[Group] = []
@@ -80,7 +86,7 @@ class _Search:
 
     def _weight(self, group: Group) -> float:
         rows = np.array(sorted(group), dtype=np.int64)
-        return float(self.scorer.of(rows) + self.by_size[len(rows)]) if group else 0.0
+        return float(self.scores.of(rows) + self.by_size[len(rows)]) if group else 0.0
 
     def _grow_all(self) -> Iterator[list[int]]:
         covered: list[set[int]] = [set() for _ in range(self.n)]
@@ -103,21 +109,26 @@ class _Search:
             path, group, fresh = [*path, best], group | {best}, self.near[best]
         return path
 
-    def improve(self, labels: Ints, most: int | None = None) -> Ints:
+    def improve(self, labels: Ints, most: int) -> Ints:
         """Climb from a grouping (N,) until no change helps, with at most `most` groups."""
-        groups = {label: frozenset(np.flatnonzero(labels == label).tolist()) for label in np.unique(labels)}
-        self.owners, self.room = [groups[label] for label in labels], (most or self.n) - len(groups)
+        self._take_up(labels, most)
         self._settle()
         for old, new in self._near_misses():  # a grown group may pay only once its strays have been moved
             owners, room, before = self.owners.copy(), self.room, self._total()
             if set(old) <= set(owners):
                 self._replace(old, new)
-                while self._move():
-                    pass
+                self._move()
                 if self._total() > before + GAIN:
                     self._settle()
                 else:
                     self.owners, self.room = owners, room
+        return self._labels()
+
+    def _take_up(self, labels: Ints, most: int) -> None:
+        groups = [frozenset(np.flatnonzero(labels == label).tolist()) for label in range(labels.max() + 1)]
+        self.owners, self.room = [groups[label] for label in labels], most - len(groups)
+
+    def _labels(self) -> Ints:
         return renumber(np.array([min(group) for group in self.owners]))
 
     def _settle(self) -> None:
@@ -164,14 +175,12 @@ class _Search:
         return sorted({max(self.owners, key=len), *(self.owners[dot] for dot in near)}, key=min)
 
     def _move(self) -> bool:
-        def changes(dot: int) -> Iterator[Change]:
-            own = self.owners[dot]
-            yield [own], [own - {dot}, frozenset((dot,))]
-            for other in self._groups_near([dot]):
-                if other != own:
-                    yield [own, other], [own - {dot}, other | {dot}]
-
-        return sum(self._take_best(changes(dot)) for dot in range(self.n)) > 0
+        """Move single dots for as long as that helps. Returns whether it did."""
+        labels, before = self._labels(), self._total()
+        most = int(labels.max()) + 1 + self.room
+        prior = PriorTable(np.where(np.arange(self.n + 1) <= most, 0.0, -np.inf), self.by_size)
+        self._take_up(climb(self.scores, prior, labels)[0], most)
+        return self._total() > before + GAIN
 
     def _merge(self) -> bool:
         def changes(own: Group) -> Iterator[Change]:

@@ -6,18 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from gestaltzoo.displays.checks import InputError, number_above, one_of
-from gestaltzoo.displays.dots import canonical_order
+from gestaltzoo.displays.checks import InputError, one_of
 from gestaltzoo.displays.labels import renumber
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.inference.limits import ALL_PAIRS_LIMIT
-from gestaltzoo.inference.tree import prunings
+from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.tree import counted, prunings
 from gestaltzoo.inference.tree.merging import merge_greedily
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.inference.tree.sums import Sums, chances, log_rate, sums_of
 from gestaltzoo.models.logs import normalised
-from gestaltzoo.models.priors.contract import component_evidences, dirichlet_process, log_rising
+from gestaltzoo.models.priors.contract import GroupingPrior, PriorTable, log_rising
+from gestaltzoo.models.priors.finite import component_evidences
+from gestaltzoo.models.priors.processes import DirichletProcess
 
-ALPHA = 0.5
+ALL_PAIRS_LIMIT = 20_000
+USUAL_PRIOR = DirichletProcess()
 NEIGHBORS = ("delaunay", "all")
 
 
@@ -31,36 +33,41 @@ class Tree:
         (N - 1, 2): the two nodes of each merge, in the order merged.
     scores
         (2N - 1,): log p(a node's dots | one object).
-    alpha
-        The concentration of the Dirichlet process.
+    prior
+        The prior on groupings.
     pairs_scored
         How many candidate merges were scored while building it.
     """
 
     children: Ints
     scores: Floats
-    alpha: float
+    prior: GroupingPrior
     pairs_scored: int
 
     @classmethod
     def build(
-        cls, points: Floats, objects: ObjectClass, alpha: float, neighbors: str = "delaunay", around: Ints | None = None
+        cls,
+        problem: Problem,
+        prior: GroupingPrior = USUAL_PRIOR,
+        neighbors: str = "delaunay",
+        around: Ints | None = None,
     ) -> "Tree":
         """Merge greedily, among Delaunay neighbours or all pairs. Each group of the labels `around` becomes a node."""
-        n, all_pairs = len(points), one_of("neighbors", neighbors, NEIGHBORS) == "all"
+        n, order, all_pairs = problem.n, problem.order, one_of("neighbors", neighbors, NEIGHBORS) == "all"
         if all_pairs and n > ALL_PAIRS_LIMIT:
             raise InputError(f"BHC over all pairs takes at most {ALL_PAIRS_LIMIT:,} dots; use neighbors='delaunay'.")
-        alpha, order = number_above("alpha", alpha, 0), canonical_order(points)
-        points, blocks = points[order], np.zeros(n, dtype=np.int64) if around is None else around[order]
-        edges = np.empty((0, 2), dtype=np.int64) if all_pairs else objects.neighbors(points)
+        by_count, by_size = prior.table(n)
+        points, blocks = problem.points[order], np.zeros(n, dtype=np.int64) if around is None else around[order]
+        edges = np.empty((0, 2), dtype=np.int64) if all_pairs else problem.objects.neighbors(points)
         if around is not None:
             from gestaltzoo.displays.neighbors import spanning_edges
 
             edges = np.concatenate((edges, spanning_edges(points, blocks)))
-        by_size = math.log(alpha) + dirichlet_process(n, alpha).by_size
-        children, scores, n_scored = merge_greedily(*objects.scorer(points), by_size, edges, all_pairs, blocks)
+        children, scores, n_scored = merge_greedily(
+            *problem.scores, by_size + log_rate(by_count), edges, all_pairs, blocks
+        )
         scores[order] = scores[:n].copy()
-        return cls(np.concatenate((order, np.arange(n, 2 * n - 1)))[children], scores, alpha, n_scored)
+        return cls(np.concatenate((order, np.arange(n, 2 * n - 1)))[children], scores, prior, n_scored)
 
     def __repr__(self) -> str:
         return f"Tree({self.n_dots} dots, log evidence at least {self.log_evidence:.3f})"
@@ -75,31 +82,25 @@ class Tree:
         return prunings.node_sizes(self.children)
 
     @cached_property
-    def _log_priors(self) -> Floats:
-        """Each node's alpha·Γ(n)."""
-        return math.log(self.alpha) + dirichlet_process(self.n_dots, self.alpha).by_size[self.sizes]
+    def _table(self) -> PriorTable:
+        return self.prior.table(self.n_dots)
 
     @cached_property
     def _f(self) -> Floats:
-        return self._log_priors + self.scores
+        return np.asarray(self._table.by_size[self.sizes] + self.scores)
 
     @cached_property
-    def _weights(self) -> Floats:
-        return prunings.subtree_weights(self.children, self._f, False)
-
-    @cached_property
-    def _split_probabilities(self) -> Floats:
-        """1 - merge_probabilities, without the subtraction."""
-        return np.exp(self._weights[self.children].sum(axis=1) - self._weights[self.n_dots :])
+    def _sums(self) -> Sums:
+        return sums_of(self.children, self._f, self._table.by_count)
 
     @cached_property
     def merge_probabilities(self) -> Floats:
-        """(N - 1,): the probability that each merge's dots are one object, given its subtree (Eq. 3.5)."""
-        return np.exp(self._f - self._weights)[self.n_dots :]
+        """(N - 1,): the probability that each merge's dots are one object, if no larger one holds them (Eq. 3.5)."""
+        return chances(self._sums.log_odds)
 
     @cached_property
     def _layout(self) -> tuple[Ints, Floats]:
-        return prunings.layout(self.children, self._split_probabilities)
+        return prunings.layout(self.children, chances(-self._sums.log_odds))
 
     @cached_property
     def leaves(self) -> Ints:
@@ -113,7 +114,7 @@ class Tree:
     @property
     def group_probabilities(self) -> Floats:
         """(2N - 1,): the probability that each node is one of the groups, over all tree-consistent groupings."""
-        return self._layout[1] * np.exp(self._f - self._weights)
+        return self._layout[1] * np.append(np.ones(self.n_dots), self.merge_probabilities)
 
     def log_probability(self, labels: Ints) -> float:
         """The log posterior of a grouping among the tree-consistent ones: -inf unless every group is a node."""
@@ -121,7 +122,11 @@ class Tree:
         firsts = np.flatnonzero(np.diff(in_order, prepend=-1))
         nodes = np.isin(self._layout[0] * width + self.sizes, firsts * width + np.diff(firsts, append=self.n_dots))
         held = nodes.sum() == len(firsts) == len(np.unique(labels))
-        return float(self._f[nodes].sum() - self._weights[-1]) if held else -math.inf
+        return (
+            min(float(self._f[nodes].sum() + self._table.by_count[len(firsts)] - self.log_evidence), 0.0)
+            if held
+            else -math.inf
+        )
 
     @property
     def linkage(self) -> Floats:
@@ -132,23 +137,24 @@ class Tree:
     @property
     def log_p_given_tree(self) -> float:
         """log p(D | tree) of Eq. 3.4, whose prior is renormalised over the prunings. It is not an evidence."""
-        return float(self._weights[-1] - prunings.subtree_weights(self.children, self._log_priors, False)[-1])
+        return (
+            self.log_evidence - sums_of(self.children, self._table.by_size[self.sizes], self._table.by_count).log_total
+        )
 
     @property
     def log_evidence(self) -> float:
-        """The sum over tree-consistent groupings: a lower bound on log p(D | alpha)."""
-        return float(self._weights[-1] - log_rising(self.alpha, self.n_dots)[-1])
+        """The sum over tree-consistent groupings: a lower bound on log p(D)."""
+        return self._sums.log_total
 
-    @property
+    @cached_property
     def labels(self) -> Ints:
         """(N,): the most probable tree-consistent grouping."""
-        best = prunings.subtree_weights(self.children, self._f, True)
-        return renumber(prunings.prune(self.children, self._f >= best))
+        return renumber(self._sums.best())
 
     @property
     def cut(self) -> Ints:
         """(N,): the dissertation's grouping, which parts every merge from the root down whose probability is < 0.5."""
-        return renumber(prunings.prune(self.children, self._f - self._weights >= math.log(0.5)))
+        return renumber(prunings.prune(self.children, np.append(np.ones(self.n_dots, bool), self._sums.log_odds >= 0)))
 
     def slice(self, k: int) -> Ints:
         """(N,): the grouping with `k` groups that was met while merging."""
@@ -163,33 +169,45 @@ class Tree:
 
     @property
     def slice_log_joints(self) -> Floats:
-        """(N,): log p(D, grouping | alpha) of the slices with 1..N groups (Eq. 3.7)."""
+        """(N,): log p(D, grouping) of the slices with 1..N groups (Eq. 3.7)."""
         gains = self._f[self.n_dots :] - self._f[self.children].sum(axis=1)
-        return np.asarray(
-            np.cumsum(np.concatenate(([self._f[-1]], -gains[::-1]))) - log_rising(self.alpha, self.n_dots)[-1]
-        )
+        return np.asarray(np.cumsum(np.concatenate(([self._f[-1]], -gains[::-1]))) + self._table.by_count[1:])
 
     @property
     def slice_probabilities(self) -> Floats:
         """(N,): the posterior over the slices alone."""
-        joints = self.slice_log_joints
-        return normalised(joints)
+        return normalised(self.slice_log_joints)
 
     @property
     def count_probabilities(self) -> Floats:
-        """(N,): p(1..N groups) over all tree-consistent groupings. Below 1e-30 it is 0."""
-        return prunings.count_probabilities(self.children, self.merge_probabilities, self._split_probabilities)
+        """(N,): p(1..N groups) over all tree-consistent groupings. One that is negligible may be 0."""
+        return self._sums.count_probabilities()
 
     @property
     def together(self) -> Floats:
         """(N, N): the probability that two dots share a group, over all tree-consistent groupings."""
-        return prunings.together(self.children, self._split_probabilities)
+        return prunings.together(self.children, chances(-self._sums.log_odds))
 
     def component_evidences(self, k_max: int) -> Floats:
         """Lower bounds on log p(D | K components) for K = 1..k_max: the tree-consistent groupings' part of each."""
-        f = log_rising(1, self.n_dots)[self.sizes] + self.scores
-        return component_evidences(prunings.weights_by_count(self.children, f, k_max), self.n_dots)
+        return component_evidences(self.log_sums(log_rising(1, self.n_dots), k_max), self.n_dots)
+
+    def log_sums(self, by_size: Floats, most: int) -> Floats:
+        """log Σ Π w(n)·p(group) over the tree-consistent groupings with 1..`most` groups, for this log w."""
+        starts, table = counted.inside(self.children, by_size[self.sizes] + self.scores, most, False)
+        return table[starts[-2] :]
+
+    def joining_probabilities(self) -> tuple[Floats, float]:
+        """The probability (2N - 1,) that one more dot joins each node as a group, and that it founds a new group."""
+        now, then = self._table, self.prior.table(self.n_dots + 1)
+        founding = np.flatnonzero(counts := self.count_probabilities)
+        new = counts[founding] @ np.exp(then.by_count[founding + 2] - now.by_count[founding + 1] + then.by_size[1])
+        sums = sums_of(self.children, self._f, then.by_count[:-1])
+        held = prunings.layout(self.children, chances(-sums.log_odds))[1]
+        held[self.n_dots :] *= chances(sums.log_odds)
+        growth = then.by_size[self.sizes + 1] - now.by_size[self.sizes]
+        return held * np.exp(sums.log_total - self.log_evidence + growth), float(new)
 
     def draw(self, n_draws: int, rng: np.random.Generator) -> Ints:
         """Independent groupings (n_draws, N) from the tree-consistent posterior."""
-        return prunings.draw(self.children, self.merge_probabilities, n_draws, rng)
+        return self._sums.draw(n_draws, rng)

@@ -21,7 +21,7 @@ import numpy as np
 
 from gestaltzoo.displays.checks import number_above
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.models.clusters.gaussian import Gaussian, spread
+from gestaltzoo.models.clusters.gaussian import NU, Gaussian, spread
 from gestaltzoo.models.contract import Tensor
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.scores import Moments, Score, Scorer
@@ -46,6 +46,10 @@ class AspectRatio(Gaussian):
     @property
     def name(self) -> str:
         return "aspect-ratio"
+
+    @property
+    def conjugate_prior(self) -> None:
+        return None
 
     def prior(self) -> dict[str, Tensor]:
         import pymc as pm
@@ -83,9 +87,9 @@ class AspectRatio(Gaussian):
 
 
 @jit()
-def _score(moments: Moments, members: Ints, constants: Floats) -> float:
-    n, kappa, nu, c = moments[0], constants[0], constants[1], constants[-1]
-    xx, xy, yy = spread(moments, kappa)
+def _score(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
+    n, nu, c = moments[0], constants[NU], constants[-1]
+    xx, xy, yy = spread(moments, constants)
     power, trace, determinant = nu + n, (xx + yy) / c, max(xx * yy - xy * xy, 0.0) / c**2
 
     peak, curvature = power / (1 + (xx + yy) / 2), power  # τ for a round cluster, which is near or below the peak
@@ -115,4 +119,4 @@ def _score(moments: Moments, members: Ints, constants: Floats) -> float:
             if not term > 1e-11 * total:
                 break
             place, tau = place + direction, tau * factor
-    return float(constants[1 + int(n)] + power * math.log(peak) + top + math.log(total * spacing))
+    return float(constants[NU + int(n)] + power * math.log(peak) + top + math.log(total * spacing))

@@ -16,7 +16,7 @@ import math
 import numpy as np
 
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.models.clusters.gaussian import Gaussian, spread
+from gestaltzoo.models.clusters.gaussian import NU, Gaussian, spread
 from gestaltzoo.models.contract import Tensor
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.scores import Moments, Score
@@ -25,7 +25,7 @@ from gestaltzoo.models.scores import Moments, Score
 class Circular(Gaussian):
     """Round Gaussian clusters: `Circular(mean, kappa, nu, scale)`. What is left out follows the display."""
 
-    covariance = "circular"
+    circular = True
 
     def prior(self) -> dict[str, Tensor]:
         import pymc as pm
@@ -47,8 +47,8 @@ class Circular(Gaussian):
         return _score, np.cumsum(np.log(self.nu + counts - 1))
 
 
-@jit()
-def _score(moments: Moments, members: Ints, constants: Floats) -> float:
-    n, kappa, nu = moments[0], constants[0], constants[1]
-    xx, _, yy = spread(moments, kappa)
-    return float(constants[1 + int(n)] - (nu + n) * math.log(1 + (xx + yy) / 2))
+@jit(_nrt=False)
+def _score(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
+    n, nu = moments[0], constants[NU]
+    xx, _, yy = spread(moments, constants)
+    return float(constants[NU + int(n)] - (nu + n) * math.log(1 + (xx + yy) / 2))

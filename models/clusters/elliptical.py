@@ -17,16 +17,14 @@ import math
 import numpy as np
 
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.models.clusters.gaussian import Gaussian, spread
+from gestaltzoo.models.clusters.gaussian import NU, Gaussian, spread
 from gestaltzoo.models.contract import Tensor
-from gestaltzoo.models.jit import jit
+from gestaltzoo.models.jit import inlined, jit
 from gestaltzoo.models.scores import Moments, Score
 
 
 class Elliptical(Gaussian):
     """Gaussian clusters of any shape: `Elliptical(mean, kappa, nu, scale)`. What is left out follows the display."""
-
-    covariance = "elliptical"
 
     def prior(self) -> dict[str, Tensor]:
         import pymc as pm
@@ -62,9 +60,15 @@ class Elliptical(Gaussian):
         return _score, np.cumsum(np.log(self.nu + counts - 2))
 
 
-@jit()
-def _score(moments: Moments, members: Ints, constants: Floats) -> float:
-    n, kappa, nu = moments[0], constants[0], constants[1]
-    xx, xy, yy = spread(moments, kappa)
+@inlined
+def log_marginal(moments: Moments, constants: Floats) -> float:
+    """The closed form, from a group's moments and a scorer's constants."""
+    n, nu = moments[0], constants[NU]
+    xx, xy, yy = spread(moments, constants)
     determinant = 1 + xx + yy + max(xx * yy - xy * xy, 0.0)  # rounding can leave |A| below 0 for dots in a row
-    return float(constants[1 + int(n)] - (nu + n) / 2 * math.log(determinant))
+    return float(constants[NU + int(n)] - (nu + n) / 2 * math.log(determinant))
+
+
+@jit(_nrt=False)
+def _score(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
+    return log_marginal(moments, constants)

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from gestaltzoo.displays.checks import InputError, number_above
 from gestaltzoo.displays.dots import center_and_size
 from gestaltzoo.displays.plane import as_position
 from gestaltzoo.displays.types import Floats
-from gestaltzoo.models.contract import ObjectClass, Tensor
+from gestaltzoo.models.contract import ConjugatePrior, ObjectClass, Tensor
 from gestaltzoo.models.jit import jit
 from gestaltzoo.models.scores import Moments, Score, Scorer
 
 DEFAULT_SCALE = 0.03  # times the display's squared RMS radius
+NU = 4  # its place in a scorer's constants. The term for a count of n is n places further on.
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Gaussian(ObjectClass):
     scale: float | None = None
 
     cost = 0.03
+    circular: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "kappa", number_above("kappa", self.kappa, 0))
@@ -61,6 +63,11 @@ class Gaussian(ObjectClass):
             raise InputError("mean and scale follow a display: give both, or call resolve(points) first.")
         return np.array(self.mean), self.scale
 
+    @property
+    def conjugate_prior(self) -> ConjugatePrior | None:
+        mean, scale = self.placement()
+        return ConjugatePrior(self.circular, mean, self.kappa, self.nu, scale)
+
     def rescaled(self, factor: float) -> Self:
         return replace(self, scale=self.placement()[1] * factor)
 
@@ -70,7 +77,7 @@ class Gaussian(ObjectClass):
         n, centroid = len(points), points.mean(axis=0)
         offsets = np.vstack((points - centroid, (centroid - mean) * math.sqrt(self.kappa * n / (self.kappa + n))))
         variances, axes = np.linalg.eigh((scale * np.eye(2) + offsets.T @ offsets) / (self.nu + n))
-        radii = 2 * np.sqrt(np.full(2, variances.mean()) if self.covariance == "circular" else np.abs(variances))
+        radii = 2 * np.sqrt(np.full(2, variances.mean()) if self.circular else np.abs(variances))
         turn = np.linspace(0, 2 * np.pi, 91)
         center = centroid + self.kappa / (self.kappa + n) * (mean - centroid)
         return [center + (np.column_stack((np.cos(turn), np.sin(turn))) * radii) @ axes.T]
@@ -102,13 +109,13 @@ class Gaussian(ObjectClass):
         return self.scorer(points).of(np.arange(len(points)))
 
     def scorer(self, points: Floats) -> Scorer:
-        """The constants are kappa, nu, and for n = 1..N the part of the score that depends on the count alone."""
+        """The constants are the prior, and then for n = 1..N the part of the score that depends on the count alone."""
         mean, scale = self.placement()
         counts = np.arange(1.0, len(points) + 1)
         score, log_gamma_ratio = self._closed_form(counts)
         by_count = log_gamma_ratio - counts * math.log(2 * math.pi * scale) - np.log1p(counts / self.kappa)
-        constants = np.concatenate(([self.kappa, self.nu], by_count))
-        return Scorer(score, (points - mean) / math.sqrt(scale), constants, False)
+        constants = np.concatenate((mean - points[0], [self.kappa, 1 / scale, self.nu], by_count))
+        return Scorer(score, points - points[0], constants, False)
 
     @abstractmethod
     def _closed_form(self, counts: Floats) -> tuple[Score, Floats]:
@@ -116,8 +123,8 @@ class Gaussian(ObjectClass):
 
 
 @jit(inline="always")
-def spread(moments: Moments, kappa: float) -> tuple[float, float, float]:
-    """A = S + kappa·n/(kappa + n)·x̄x̄ᵀ as (xx, xy, yy), where `mean` is the origin and √scale the unit."""
+def spread(moments: Moments, constants: Floats) -> tuple[float, float, float]:
+    """A = (S + kappa·n/(kappa + n)·(x̄ - mean)(x̄ - mean)ᵀ)/scale, as (xx, xy, yy)."""
     n, x, y, xx, xy, yy = moments
-    pull = kappa * n / (kappa + n)
-    return xx + pull * x * x, xy + pull * x * y, yy + pull * y * y
+    dx, dy, pull, per_scale = x - constants[0], y - constants[1], constants[2] * n / (constants[2] + n), constants[3]
+    return (xx + pull * dx * dx) * per_scale, (xy + pull * dx * dy) * per_scale, (yy + pull * dy * dy) * per_scale

@@ -38,7 +38,7 @@ from gestaltzoo.models.contract import Guess, ObjectClass, Tensor
 from gestaltzoo.models.curves.basis import MONOMIALS, TAPER_AREA, WIGGLE_FLOOR
 
 if TYPE_CHECKING:
-    from gestaltzoo.models.curves.laplace import Fit
+    from gestaltzoo.models.curves.laplace import FittedAxis
 
 FIRST_HEADING = -1.0  # radians. The posterior is cut in two here, so it is an angle that few displays have.
 
@@ -57,6 +57,7 @@ class Curve(ObjectClass):
     nu: float
 
     score_is = "laplace"
+    linked = True
     least_reach: ClassVar[float]
     bend_length: ClassVar[float]
     smoothness: ClassVar[float]
@@ -149,7 +150,7 @@ class Curve(ObjectClass):
         return np.array([spread / unit, *shape, self.noise, self.nu, self.n_wiggles])
 
     @abstractmethod
-    def _fit(self, points: Floats) -> "Fit":
+    def _fit(self, points: Floats) -> "FittedAxis":
         """The most probable axis of a group, in `unit` about `mean`."""
 
     def guesses(self, points: Floats) -> list[Guess]:
@@ -175,7 +176,7 @@ class Curve(ObjectClass):
         ]
         return [Guess(common | each, steps) for each in turned]
 
-    def _trace(self, fit: "Fit", n: int = 33) -> Floats:
+    def _trace(self, fit: "FittedAxis", n: int = 33) -> Floats:
         """A fitted axis as a line (n, 2), from its first point to its last."""
         (mean, _, unit), u = self._placement(), np.linspace(fit.along.min(), fit.along.max(), n)
         wiggle = polyval(u / fit.reach, fit.wiggles @ MONOMIALS[: self.n_wiggles])

@@ -4,7 +4,6 @@ A dot is a point on the axis of `axis`, with noise across it. The unit of length
 prior suits any size of display, and the cost of a contour's length is the same however many contours share it.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -13,11 +12,10 @@ import numpy as np
 from gestaltzoo.displays.dots import canonical_order, center_and_size
 from gestaltzoo.displays.neighbors import spacing
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.models.contract import ObjectClass, Tensor
+from gestaltzoo.models.contract import ScoredClass, Tensor
 from gestaltzoo.models.curves.axis import Curve
-from gestaltzoo.models.curves.laplace import N_PRIOR, Fit, fit_axis, gathered, unpack
+from gestaltzoo.models.curves.laplace import N_PRIOR, FittedAxis, fit_axis, gathered, unpack
 from gestaltzoo.models.jit import jit
-from gestaltzoo.models.memo import recall, remember, with_memo
 from gestaltzoo.models.scores import Moments, Scorer
 
 if TYPE_CHECKING:
@@ -63,7 +61,7 @@ class Contour(Curve):
         return PublishedContour(**constants)
 
     @property
-    def growing(self) -> tuple[ObjectClass, ...]:
+    def growing(self) -> tuple[ScoredClass, ...]:
         return (self,)
 
     def resolve(self, points: Floats) -> Self:
@@ -85,28 +83,24 @@ class Contour(Curve):
         return self._draw_on_axis(rng, sd, axis)
 
     def scorer(self, points: Floats) -> Scorer:
-        """The constants are the prior, the log of the unit of area, and then each dot's x and y."""
+        """The constants are the prior and the log of the unit of area. A dot's statistics are its x and y."""
         mean, _, unit = self._placement()
-        scaled = (points - mean) / unit
-        constants = np.concatenate((self._constants(), [2 * np.log(unit)], scaled.ravel()))
-        return Scorer(_score, scaled, with_memo(constants, len(points)), True)
+        constants = np.append(self._constants(), 2 * np.log(unit))
+        return Scorer(_score, points - points[0], constants, True, np.ascontiguousarray((points - mean).T / unit))
 
-    def _fit(self, points: Floats) -> Fit:
-        return _fit(np.arange(len(points)), self.scorer(points[canonical_order(points)]).constants)
+    def _fit(self, points: Floats) -> FittedAxis:
+        scorer = self.scorer(points[canonical_order(points)])
+        return _fit(np.arange(len(points)), scorer.statistics, scorer.constants)
 
     def sketch(self, points: Floats) -> list[Floats]:
         return [self._trace(self._fit(points), 100)]
 
 
 @jit()
-def _fit(members: Ints, constants: Floats) -> Fit:
-    dots, _ = gathered(members, constants[N_PRIOR + 1 :], 2)
-    return fit_axis(dots, np.ones(len(dots)), unpack(constants))
+def _fit(members: Ints, statistics: Floats, constants: Floats) -> FittedAxis:
+    return fit_axis(gathered(members, statistics, 0), np.ones(len(members)), unpack(constants))
 
 
 @jit()
-def _score(moments: Moments, members: Ints, constants: Floats) -> float:
-    known = recall(members, constants)
-    if not math.isnan(known):
-        return known
-    return remember(members, constants, _fit(members, constants).log_evidence - len(members) * constants[N_PRIOR])
+def _score(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
+    return float(_fit(members, statistics, constants).log_evidence - len(members) * constants[N_PRIOR])

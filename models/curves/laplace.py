@@ -33,7 +33,7 @@ class Arc(NamedTuple):
     curvature: float
 
 
-class Fit(NamedTuple):
+class FittedAxis(NamedTuple):
     """`along` (n,) is each point's place on the arc, and `wiggles` are the coefficients of Q₃, Q₄, ..."""
 
     log_evidence: float
@@ -50,21 +50,16 @@ def unpack(c: Floats) -> Prior:
 
 
 @jit()
-def gathered(members: Ints, table: Floats, width: int) -> tuple[Complexes, Floats]:
-    """The points (n,) and last column (n,) of some rows of a flattened table, in the table's own order."""
-    rows, points, last = members.copy(), np.empty(len(members), np.complex128), np.empty(len(members))
-    for i in range(1, len(rows)):  # an insertion sort: engines pass rows that are nearly in order
-        row, place = rows[i], i
-        while place > 0 and rows[place - 1] > row:
-            rows[place], place = rows[place - 1], place - 1
-        rows[place] = row
-    for i, row in enumerate(rows):
-        points[i], last[i] = complex(table[row * width], table[row * width + 1]), table[(row + 1) * width - 1]
-    return points, last
+def gathered(members: Ints, statistics: Floats, first: int) -> Complexes:
+    """The points (n,) of some dots, whose x and y are two statistics in a row."""
+    points = np.empty(len(members), np.complex128)
+    for i, row in enumerate(members):
+        points[i] = complex(statistics[first, row], statistics[first + 1, row])
+    return points
 
 
 @jit()
-def fit_axis(points: Complexes, weights: Floats, prior: Prior) -> Fit:
+def fit_axis(points: Complexes, weights: Floats, prior: Prior) -> FittedAxis:
     """Fit points (n,), each of whose noise is σ/weight. The origin is where midpoints are expected."""
     line, circle, radius, elongation = _starts(points)
     work = np.empty((2 * prior.wiggles + 10, max(len(points), prior.wiggles + 4)))
@@ -98,7 +93,7 @@ def _starts(points: Complexes) -> tuple[Arc, Arc, float, float]:
 
 
 @jit()
-def _descend(points: Complexes, weights: Floats, prior: Prior, arc: Arc, work: Floats) -> Fit:
+def _descend(points: Complexes, weights: Floats, prior: Prior, arc: Arc, work: Floats) -> FittedAxis:
     """Gauss-Newton steps on the arc. Each arc is scored where it stands, so a bad step cannot inflate the result."""
     n, m = len(points), prior.wiggles
     along, wiggles, local = np.zeros(n), np.zeros(m), np.empty(n, np.complex128)
@@ -127,7 +122,7 @@ def _descend(points: Complexes, weights: Floats, prior: Prior, arc: Arc, work: F
             best_arc.direction * cmath.rect(1.0, share * step[1]),
             math.copysign(max(abs(curvature), STRAIGHT), curvature),
         )
-    return Fit(best, best_arc, best_reach, along, wiggles)
+    return FittedAxis(best, best_arc, best_reach, along, wiggles)
 
 
 @jit(_nrt=False)

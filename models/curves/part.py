@@ -24,11 +24,10 @@ from gestaltzoo.displays.outlines.circles import inscribed_circles
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.contract import Guess, Tensor
 from gestaltzoo.models.curves.axis import Curve
-from gestaltzoo.models.curves.laplace import N_PRIOR, Fit, fit_axis, gathered, unpack
+from gestaltzoo.models.curves.laplace import N_PRIOR, FittedAxis, fit_axis, gathered, unpack
 from gestaltzoo.models.curves.ribs import Envelope
 from gestaltzoo.models.curves.shaped import OnOutline
 from gestaltzoo.models.jit import jit
-from gestaltzoo.models.memo import recall, remember, with_memo
 from gestaltzoo.models.scores import Moments, Scorer
 
 if TYPE_CHECKING:
@@ -122,15 +121,19 @@ class Part(OnOutline, Curve):
         return np.column_stack((self._draw_on_axis(rng, sd * np.exp(drawn), axis), drawn))
 
     def scorer(self, points: Floats) -> Scorer:
-        """The constants are the prior, the log of the unit of area, the radii's prior, and then each dot's circle."""
-        (mean, _, unit), circles = self._placement(), self.observed(points)
-        scaled = np.column_stack(((circles[:, :2] - mean) / unit, circles[:, 2] - math.log(unit)))
-        own = [2 * math.log(unit), math.log(self.width), self.width_noise**2, self.width_nu]
-        constants = with_memo(np.concatenate((self._constants(), own, scaled.ravel())), len(points))
-        return Scorer(_score, scaled[:, :2].copy(), constants, True)
+        """The constants are the prior, the log of the unit of area, and the radii's prior.
 
-    def _fit(self, points: Floats) -> Fit:
-        return _fit(np.arange(len(points)), self.scorer(points[canonical_order(points)]).constants)[0]
+        A dot's statistics are its circle's centre, its log radius over `width`, and the square of that.
+        """
+        (mean, _, unit), circles = self._placement(), self.observed(points)
+        excess = circles[:, 2] - math.log(unit * self.width)
+        statistics = np.array([*((circles[:, :2] - mean) / unit).T, excess, excess**2])
+        own = [2 * math.log(unit), math.log(self.width), self.width_noise**2, self.width_nu]
+        return Scorer(_score, circles[:, :2] - circles[0, :2], np.append(self._constants(), own), True, statistics)
+
+    def _fit(self, points: Floats) -> FittedAxis:
+        scorer = self.scorer(points[canonical_order(points)])
+        return _fit(np.arange(len(points)), scorer.statistics, scorer.constants)
 
     def guesses(self, points: Floats) -> list[Guess]:
         own = {"log_radius": self.observed(points)[:, 2].mean(), "width_precision": 1.0}
@@ -156,25 +159,18 @@ class Part(OnOutline, Curve):
 
 
 @jit()
-def _fit(members: Ints, constants: Floats) -> tuple[Fit, Floats]:
-    centers, log_radii = gathered(members, constants[N_PRIOR + 4 :], 3)
+def _fit(members: Ints, statistics: Floats, constants: Floats) -> FittedAxis:
     weights = np.empty(len(members))
-    for i, log_radius in enumerate(log_radii):
-        weights[i] = math.exp(-log_radius)
-    return fit_axis(centers, weights, unpack(constants)), log_radii
+    for i, row in enumerate(members):
+        weights[i] = math.exp(-statistics[2, row] - constants[N_PRIOR + 1])
+    return fit_axis(gathered(members, statistics, 0), weights, unpack(constants))
 
 
 @jit()
-def _score(moments: Moments, members: Ints, constants: Floats) -> float:
-    known = recall(members, constants)
-    if not math.isnan(known):
-        return known
-    fit, log_radii = _fit(members, constants)
+def _score(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
+    fit, n, total, squares = _fit(members, statistics, constants), len(members), sums[2], sums[3]
     log_area, expected, variance, nu = constants[N_PRIOR : N_PRIOR + 4]
-    n, total, squares = len(members), 0.0, 0.0
-    for log_radius in log_radii:
-        total, squares = total + log_radius - expected, squares + (log_radius - expected) ** 2
     scatter = (squares - total**2 / (n + variance)) / (nu * variance)
     of_radii = math.lgamma((nu + n) / 2) - math.lgamma(nu / 2) - (nu + n) / 2 * math.log1p(scatter)
     of_radii -= (n * math.log(math.pi * nu * variance) + math.log1p(n / variance)) / 2
-    return remember(members, constants, fit.log_evidence + of_radii - total - n * (expected + log_area))
+    return float(fit.log_evidence + of_radii - total - n * (expected + log_area))

@@ -10,7 +10,7 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NoReturn, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -20,21 +20,20 @@ from gestaltzoo.displays.neighbors import spacing
 from gestaltzoo.displays.outlines.circles import inscribed_circles
 from gestaltzoo.displays.plane import Complexes, as_pairs, outward_normals
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.contract import ScoredClass
 from gestaltzoo.models.curves.integrals import Prior
 from gestaltzoo.models.curves.laplace import fit_axis, gathered
 from gestaltzoo.models.curves.ribs import with_ribs
 from gestaltzoo.models.curves.shaped import OnOutline
 from gestaltzoo.models.curves.spline import Constants, maximise, through, trace
 from gestaltzoo.models.jit import jit
-from gestaltzoo.models.memo import recall, remember, with_memo
 from gestaltzoo.models.scores import Moments, Scorer
 
 RMS_RADIUS = 4.0  # of an outline, in the unit of the published constants
 
 
 @dataclass(frozen=True, kw_only=True)
-class Published(ObjectClass):
+class Published(ScoredClass):
     """`mu`, `kappa`, `nu` and `sigma` (a variance) are the prior on rib lengths, and `unit` is their unit of length."""
 
     mu: float = 0.0
@@ -48,8 +47,9 @@ class Published(ObjectClass):
     alpha: ClassVar[float]
     """The concentration that the dissertation uses with these constants."""
 
-    cost = 100.0
+    cost = 500.0
     score_is = "published"
+    linked = True
     explains = "rib lengths"
 
     def __post_init__(self) -> None:
@@ -64,36 +64,28 @@ class Published(ObjectClass):
         """The same class at a spatial scale √factor times as coarse."""
         return replace(self, sigma=self.sigma * factor)
 
-    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise InputError("The published score is not a density of dots and has no PyMC model; use Contour() or Part().")
-
-    prior = logp = random = _refuse
-
     @abstractmethod
     def _insides(self, points: Floats) -> tuple[Floats, Floats]:
         """For each dot, its outward normal or zero (n, 2), and a place (n, 2) that its curve is likely to pass."""
 
     def scorer(self, points: Floats) -> Scorer:
-        """The constants are β and the number of dots, and then all the dots, their normals and those places."""
+        """The constants are β. A dot's statistics are its position, its normal and that place."""
         if self.unit is None:
             raise InputError("unit follows a display: give it, or call resolve(points) first.")
         (normals, places), origin = self._insides(points), points[0]
-        tables = np.array([(points - origin) / self.unit, normals, (places - origin) / self.unit])
-        own = [*(getattr(self, name) for name in Constants._fields), len(points)]
-        return Scorer(
-            _score,
-            tables[0],
-            with_memo(np.concatenate((own, tables.ravel())), len(points)),
-            True,
-        )
+        statistics = np.hstack(((points - origin) / self.unit, normals, (places - origin) / self.unit)).T.copy()
+        constants = np.array([getattr(self, name) for name in Constants._fields])
+        return Scorer(_score, points - origin, constants, True, statistics)
 
     def log_marginal(self, points: Floats) -> float:
+        """The score of a group (n, 2)."""
         return self.scorer(points[canonical_order(points)]).of(np.arange(len(points)))
 
     def control_points(self, points: Floats) -> Floats:
         """The control points (6, 2) of the best curve for a group (n, 2)."""
         points = points[canonical_order(points)]
-        _, q = _fit(np.arange(len(points)), self.scorer(points).constants)
+        scorer = self.scorer(points)
+        _, q = _fit(np.arange(len(points)), scorer.statistics, scorer.constants)
         return np.asarray(points[0] + as_pairs(q) * (self.unit or 1))
 
     def sketch(self, points: Floats) -> list[Floats]:
@@ -145,12 +137,11 @@ class PublishedPart(OnOutline, Published):
 
 
 @jit()
-def _fit(members: Ints, constants: Floats) -> tuple[float, Complexes]:
+def _fit(members: Ints, statistics: Floats, constants: Floats) -> tuple[float, Complexes]:
     """The better of two starts along those places: one that follows them, and one that is nearly straight."""
     c = Constants(constants[0], constants[1], constants[2], constants[3], constants[4], constants[5])
-    size = 2 * int(constants[6])
-    points, normals = gathered(members, constants[7:], 2)[0], gathered(members, constants[7 + size :], 2)[0]
-    places = gathered(members, constants[7 + 2 * size :], 2)[0]
+    points, normals = gathered(members, statistics, 0), gathered(members, statistics, 2)
+    places = gathered(members, statistics, 4)
     along = fit_axis(places, np.ones(len(places)), Prior(1e6, 0.5, 3.0, 2.0, 4.0, 0.2, 1.0, 0.2, 4.0, 2)).along
     close = maximise(through(places, along, 1e-3), points, normals, c)
     straight = maximise(through(places, along, 1.0), points, normals, c)
@@ -158,6 +149,5 @@ def _fit(members: Ints, constants: Floats) -> tuple[float, Complexes]:
 
 
 @jit()
-def _score(moments: Moments, members: Ints, constants: Floats) -> float:
-    known = recall(members, constants)
-    return remember(members, constants, _fit(members, constants)[0]) if math.isnan(known) else known
+def _score(moments: Moments, sums: Floats, members: Ints, statistics: Floats, constants: Floats) -> float:
+    return _fit(members, statistics, constants)[0]

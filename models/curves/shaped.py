@@ -13,11 +13,11 @@ from gestaltzoo.displays.neighbors import delaunay_edges
 from gestaltzoo.displays.outlines.outline import Outline, outline
 from gestaltzoo.displays.plane import as_pairs
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.contract import ScoredClass
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnOutline(ObjectClass):
+class OnOutline(ScoredClass):
     """`shape` is the outline. By default it is the display, whose rows must then go around it in order."""
 
     shape: Outline | None = field(default=None, repr=False)

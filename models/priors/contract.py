@@ -1,24 +1,65 @@
-"""Priors on groupings. A grouping of N dots into j groups of sizes n₁..nⱼ has probability V(j)·Π w(nᵢ)."""
+"""What a prior on groupings is. A grouping of N dots into j groups of sizes n₁..nⱼ has probability V(j)·Π w(nᵢ)."""
 
-import math
-from functools import lru_cache
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gestaltzoo.displays.types import Floats, Ints
+from gestaltzoo.models.contract import Tensor
 
 
-class GroupingPrior(NamedTuple):
-    """log V and log w, each indexed 0..N. Entry 0 of both is 0."""
+class PriorTable(NamedTuple):
+    """log V and log w for a number of dots N, each indexed 0..N. Entry 0 of both is 0."""
 
     by_count: Floats
     by_size: Floats
+
+    @property
+    def most_groups(self) -> int:
+        return int(np.flatnonzero(self.by_count > -np.inf)[-1])
 
     def log_probability(self, labels: Ints) -> float:
         """The log prior of a grouping whose labels are 0..j - 1."""
         sizes = np.bincount(labels)
         return float(self.by_count[len(sizes)] + self.by_size[sizes].sum())
+
+    def only(self, count: int) -> "PriorTable":
+        """The same, with no weight on any other number of groups."""
+        return self._replace(by_count=np.where(np.arange(len(self.by_count)) == count, self.by_count, -np.inf))
+
+
+class GroupingPrior(ABC):
+    """How dots are shared out among objects, before their positions are seen.
+
+    Like an object class, it is stated more than once: as the probability of a grouping, which is all that the engines
+    use; as the objects' weights in a PyMC model; and as a way to draw a grouping, which tests the others.
+    """
+
+    @abstractmethod
+    def table(self, n_dots: int) -> PriorTable:
+        """The probability of each grouping of `n_dots` dots."""
+
+    @abstractmethod
+    def weights(self, n_objects: int) -> Tensor:
+        """Declare the weights of the first `n_objects` objects in the current PyMC model. They sum to 1."""
+
+    @abstractmethod
+    def truncation_error(self, n_dots: int, n_objects: int) -> float:
+        """A bound on the prior probability that the dots need more than the first `n_objects` objects."""
+
+    @abstractmethod
+    def random(self, n_dots: int, rng: np.random.Generator) -> Ints:
+        """One grouping (N,), with groups numbered in order of first appearance."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a result records of this prior."""
+        return {"prior": repr(self)}
+
+    def hyperparameters(self, n_dots: int, counts: Ints, rng: np.random.Generator) -> dict[str, Floats]:
+        """A posterior draw of each of its own unknowns, by name, for each grouping's number of groups."""
+        return {}
 
 
 def log_rising(start: float, n: int) -> Floats:
@@ -26,27 +67,10 @@ def log_rising(start: float, n: int) -> Floats:
     return np.concatenate(([0.0], np.cumsum(np.log(start + np.arange(n)))))
 
 
-def dirichlet_process(n_dots: int, alpha: float) -> GroupingPrior:
-    """V(j) = alphaʲ·Γ(alpha)/Γ(N + alpha) and w(n) = Γ(n) (Froyen 2014, Eq. 3.6)."""
-    by_count = np.arange(n_dots + 1) * math.log(alpha) - log_rising(alpha, n_dots)[-1]
-    by_count[0] = 0.0
-    return GroupingPrior(by_count, np.concatenate(([0.0], log_rising(1, n_dots - 1))))
-
-
-def finite_mixture(n_dots: int, k: int) -> GroupingPrior:
-    """`k` components with Dirichlet(1) weights, j of them occupied: V(j) = k!/(k - j)!·Γ(k)/Γ(N + k), w(n) = n!."""
-    by_count = np.full(n_dots + 1, -np.inf)
-    most = min(k, n_dots)
-    by_count[0], by_count[1 : most + 1] = 0.0, np.cumsum(np.log(k - np.arange(most))) - log_rising(k, n_dots)[-1]
-    return GroupingPrior(by_count, log_rising(1, n_dots))
-
-
-def component_evidences(by_groups: Floats, n_dots: int) -> Floats:
-    """log p(D | K components) for K = 1..J, from log Σ Π n!·p(group) over the groupings with j = 1..J groups."""
-    return np.asarray(np.logaddexp.reduce(_by_count(n_dots, len(by_groups)) + by_groups, axis=1))
-
-
-@lru_cache(maxsize=64)
-def _by_count(n_dots: int, k_max: int) -> Floats:
-    """log V(j) of K components, for K and j from 1 to `k_max`."""
-    return np.array([finite_mixture(n_dots, k).by_count[1 : k_max + 1] for k in range(1, k_max + 1)])
+def drawn_by_count(values: Floats, log_joints: Any, counts: Ints, rng: np.random.Generator) -> Floats:
+    """One of `values` for each of `counts`, with weights exp(`log_joints(count)`)."""
+    drawn = np.empty(counts.shape, values.dtype)
+    for count in np.unique(counts).tolist():
+        weights = np.exp((joints := log_joints(count)) - joints.max())
+        drawn[counts == count] = rng.choice(values, np.count_nonzero(counts == count), p=weights / weights.sum())
+    return drawn

@@ -13,6 +13,7 @@ from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.outlines.completion import Completion
 from gestaltzoo.inference.outlines.parts import Parts
 from gestaltzoo.inference.results.tables import counted, probability
+from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.reports.drawing import colors_of, draw_display, frame
 from gestaltzoo.reports.figures.groupings import dendrogram
 from gestaltzoo.reports.panels import COLORS, Panel, panels
@@ -62,7 +63,7 @@ def _matched(labels: Ints, coarser: Ints) -> Ints:
 
 @panels.register
 def _parts(result: Parts) -> Iterator[Panel]:
-    count, has_field = len(result.skeleton), result.objects.score_is != "published"
+    count, has_field = len(result.skeleton), isinstance(result.objects, ObjectClass)
     n_levels = min(max(count + 1, 4), MOST_LEVELS, result.problem.n)
 
     def skeleton(figure: FigureBase) -> None:

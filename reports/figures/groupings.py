@@ -7,9 +7,9 @@ from matplotlib.figure import FigureBase
 
 from gestaltzoo.inference.results.evidence import Count, Evidence
 from gestaltzoo.inference.results.grouping import SAVED_WHOLE, Grouping
-from gestaltzoo.inference.results.storage import Unloaded
 from gestaltzoo.inference.results.tables import with_error
 from gestaltzoo.inference.tree.tree import Tree
+from gestaltzoo.models.contract import ObjectClass
 from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_field, draw_together, draw_tree, matched
 from gestaltzoo.reports.figures.checks import schedule
 from gestaltzoo.reports.panels import Panel, panels
@@ -37,7 +37,7 @@ def _count(result: Count) -> Iterator[Panel]:
         middle.set(xlabel="components", ylabel="log evidence (nats)", xticks=ks)
         draw_counts(right, {result.method: result.probabilities}, "components", 0)
 
-    yield Panel(f"The evidence for each number of components by {result.method}, ± 2 se, and its posterior.", draw, 3)
+    yield Panel(f"The evidence for each number of components by {result.route}, ± 2 se, and its posterior.", draw, 3)
 
 
 @panels.register
@@ -51,7 +51,7 @@ def _grouping(result: Grouping) -> Iterator[Panel]:
     def field(figure: FigureBase) -> None:
         left, right = figure.subplots(1, 2)
         figure.colorbar(draw_together(left, result.together, seriation(result), "who goes with whom"), shrink=0.8)
-        if isinstance(result.objects, Unloaded) or result.objects.score_is == "published":
+        if not isinstance(result.objects, ObjectClass):
             right.remove()
         else:
             given = result.labels if result.objects.cost > 1 else None

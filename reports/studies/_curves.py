@@ -5,19 +5,19 @@ from collections.abc import Callable, Mapping
 from gestaltzoo.displays.outlines.outline import outline
 from gestaltzoo.displays.types import Floats
 from gestaltzoo.inference.outlines.parts import Parts, parts
-from gestaltzoo.inference.tree.tree import ALPHA
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.contract import ScoredClass
 from gestaltzoo.models.curves.contour import Contour
 from gestaltzoo.models.curves.part import Part
+from gestaltzoo.models.priors.processes import ALPHA
 from gestaltzoo.reports.study import Claim
 
 PUBLISHED, OURS = "published score", "zoo's class"
-CONTOURS: dict[str, tuple[ObjectClass, float]] = {
+CONTOURS: dict[str, tuple[ScoredClass, float]] = {
     PUBLISHED: (Contour.published(unit=1), 0.1),
     OURS: (Contour(unit=1), ALPHA),
 }
 """Each with its alpha."""
-PARTS: dict[str, ObjectClass] = {PUBLISHED: Part.published(), OURS: Part()}
+PARTS: dict[str, ScoredClass] = {PUBLISHED: Part.published(), OURS: Part()}
 
 CONTOUR_PRIORS = (
     "Nothing is tuned here. The published score has the constants of section 3.4.1 and alpha = 0.1. The dissertation "
@@ -39,6 +39,6 @@ def for_each[Found](claim: str, found: Mapping[str, Found], test: Callable[[Foun
     return [Claim(f"{claim} ({name.capitalize()}.)", told, bool(held)) for name, (told, held) in tested.items()]
 
 
-def parts_of(points: Floats, objects: ObjectClass, spatial_scale: float = 1.0) -> Parts:
+def parts_of(points: Floats, objects: ScoredClass, spatial_scale: float = 1.0) -> Parts:
     """The parts of an outline's very points, so that their known sources still apply."""
     return parts(outline(points, None), objects, spatial_scale=spatial_scale, progressbar=False)

@@ -13,13 +13,14 @@ from matplotlib.figure import FigureBase
 from gestaltzoo.comparisons.verdicts import count_checks
 from gestaltzoo.displays.stimuli.dots import blobs
 from gestaltzoo.inference.problem import Problem
+from gestaltzoo.inference.questions.components import count
+from gestaltzoo.inference.questions.groupings import group
 from gestaltzoo.inference.results.tables import Table
-from gestaltzoo.inference.routes.evidence import count
-from gestaltzoo.inference.routes.group import group
 from gestaltzoo.inference.running.pool import in_parallel
-from gestaltzoo.inference.tree.tree import ALPHA, Tree
+from gestaltzoo.inference.tree.tree import Tree
 from gestaltzoo.models.clusters.circular import Circular
 from gestaltzoo.models.clusters.elliptical import Elliptical
+from gestaltzoo.models.priors.processes import ALPHA
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.study import Claim, Setup, Study
 
@@ -82,7 +83,7 @@ def _costs(setup: Setup) -> xr.Dataset:
         found[2, i, :, repeat] = len(edges), n * (n - 1) / 2
         for j, neighbors in enumerate(("delaunay", "all")):
             start = time.process_time()
-            tree = Tree.build(problem.points, problem.objects, ALPHA, neighbors)
+            tree = Tree.build(problem, neighbors=neighbors)
             found[:2, i, j, repeat] = tree.pairs_scored, time.process_time() - start
     pairs, seconds, first = ((("dots", "neighbors"), each) for each in np.median(found, axis=-1))
     return xr.Dataset(

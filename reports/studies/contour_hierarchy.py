@@ -6,8 +6,10 @@ from matplotlib.figure import FigureBase
 from gestaltzoo.displays.stimuli.dots import Stimulus, dotted_contour
 from gestaltzoo.displays.stimuli.specimens import dotted
 from gestaltzoo.displays.types import Ints
+from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results.tables import Table
 from gestaltzoo.inference.tree.tree import Tree
+from gestaltzoo.models.priors.processes import DirichletProcess
 from gestaltzoo.observers.agreement import agreement
 from gestaltzoo.reports.drawing import draw_counts, draw_display, draw_tree
 from gestaltzoo.reports.panels import Panel
@@ -46,7 +48,7 @@ def run(setup: Setup) -> Study:
     stimuli = {name: [_stimulus(name, rng) for _ in range(repeats)] for name in (*SIMPLE, *COMPLEX, LONG)}
     found: dict[str, Trees] = {
         score: {
-            name: [(each, Tree.build(each[0], objects.resolve(each[0]), alpha)) for each in own]
+            name: [(each, Tree.build(Problem.of(each[0], objects), DirichletProcess(alpha))) for each in own]
             for name, own in stimuli.items()
         }
         for score, (objects, alpha) in CONTOURS.items()

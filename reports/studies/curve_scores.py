@@ -8,13 +8,14 @@ from matplotlib.figure import FigureBase
 from gestaltzoo.displays.stimuli.specimens import CONTOURS, PART_COUNTS, dotted, silhouette, wandering
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.outlines.parts import parts
+from gestaltzoo.inference.questions.components import evidence
+from gestaltzoo.inference.questions.groupings import group
 from gestaltzoo.inference.results.tables import Table
-from gestaltzoo.inference.routes.evidence import evidence
-from gestaltzoo.inference.routes.group import group
 from gestaltzoo.inference.running.pool import in_parallel
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.contract import ObjectClass, ScoredClass, with_model
 from gestaltzoo.models.curves.contour import Contour
 from gestaltzoo.models.curves.part import Part
+from gestaltzoo.models.curves.published import Published
 from gestaltzoo.reports.drawing import draw_display
 from gestaltzoo.reports.figures.curves import tidy
 from gestaltzoo.reports.panels import COLORS, Panel
@@ -44,7 +45,7 @@ class Shown(NamedTuple):
     counts: Ints
     """(displays, 3): by the zoo's class, by its greedy tree alone, and by the published score."""
     points: Floats
-    found: list[tuple[Ints, ObjectClass]]
+    found: list[tuple[Ints, ScoredClass]]
 
 
 def _score(task: tuple[str, int, int]) -> Scores:
@@ -53,12 +54,12 @@ def _score(task: tuple[str, int, int]) -> Scores:
     if kind == "contour":
         dots = wandering(n, random_seed=rng)
         own: ObjectClass = Contour().resolve(dots)
-        published: ObjectClass = Contour.published().resolve(dots)
+        published: Published = Contour.published().resolve(dots)
     else:
         found = parts(silhouette(list(PART_COUNTS)[rng.integers(len(PART_COUNTS))], NOISE, rng), progressbar=False)
         large = np.flatnonzero(np.bincount(found.labels) >= min(n, int(np.bincount(found.labels).max())))
         dots = rng.permutation(found.points[found.labels == rng.choice(large)])[:n]
-        own, published = found.objects, Part.published().resolve(found.points)
+        own, published = with_model(found.objects), Part.published().resolve(found.points)
     sampled = evidence(dots, own, method="smc", draws=1, target_se=0.15, random_seed=seed, progressbar=False, cores=1)
     fast = (each.log_marginal(dots) for each in (own, published))
     return Scores(len(dots), sampled.log_evidence, sampled.se, sampled.reliable, *fast)
@@ -68,7 +69,7 @@ def _specimen(task: tuple[str, int, int]) -> Shown:
     name, displays, seed = task
     rng, counts, first = np.random.default_rng(seed), [], None
     own, paper = (Part(), Part.published()) if name in PART_COUNTS else (Contour(), Contour.published())
-    routes: list[tuple[ObjectClass, float, str]] = [(own, 0.5, "auto"), (own, 0.5, "bhc"), (paper, paper.alpha, "bhc")]
+    routes: list[tuple[ScoredClass, float, str]] = [(own, 0.5, "auto"), (own, 0.5, "bhc"), (paper, paper.alpha, "bhc")]
     for _ in range(displays):
         if name in PART_COUNTS:
             dots, count = silhouette(name, NOISE, rng).points, PART_COUNTS[name]

@@ -14,7 +14,7 @@ from gestaltzoo.displays.types import Floats
 from gestaltzoo.inference.outlines.completion import Completion, complete
 from gestaltzoo.inference.outlines.parts import Parts
 from gestaltzoo.inference.results.tables import counted, listed
-from gestaltzoo.inference.tree.tree import ALPHA
+from gestaltzoo.models.priors.processes import ALPHA
 from gestaltzoo.reports.figures.curves import draw_outline_field
 from gestaltzoo.reports.panels import COLORS, Panel
 from gestaltzoo.reports.studies._curves import REDRAWN

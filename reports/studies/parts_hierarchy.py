@@ -9,7 +9,7 @@ from gestaltzoo.displays.stimuli.shapes import with_limbs
 from gestaltzoo.displays.stimuli.specimens import PART_COUNTS, silhouette
 from gestaltzoo.inference.outlines.parts import Parts
 from gestaltzoo.inference.results.tables import counted, listed
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.contract import ScoredClass
 from gestaltzoo.observers.agreement import agreement
 from gestaltzoo.reports.figures.curves import draw_parts
 from gestaltzoo.reports.panels import Panel
@@ -26,7 +26,7 @@ class Found(NamedTuple):
     prickly: list[Parts]
 
     @classmethod
-    def by(cls, objects: ObjectClass, setup: Setup) -> "Found":
+    def by(cls, objects: ScoredClass, setup: Setup) -> "Found":
         noisy = [
             with_limbs(1, PRICKLES, np.random.default_rng((setup.seed, i))) for i in range(1 if setup.quick else 10)
         ]

@@ -10,12 +10,12 @@ from matplotlib.figure import FigureBase
 
 from gestaltzoo.displays.dots import center_and_size
 from gestaltzoo.displays.types import Floats, Ints
-from gestaltzoo.inference.collapsed.summaries import log_joints
+from gestaltzoo.inference.groupings.sweeps import log_joints
+from gestaltzoo.inference.questions.groupings import group
 from gestaltzoo.inference.results.grouping import Grouping
 from gestaltzoo.inference.results.tables import Table
-from gestaltzoo.inference.routes.group import group
 from gestaltzoo.inference.running.pool import in_parallel
-from gestaltzoo.models.contract import ObjectClass
+from gestaltzoo.models.contract import ScoredClass
 from gestaltzoo.observers.agreement import agreement
 from gestaltzoo.observers.fitted import Fit
 from gestaltzoo.observers.fitting import fit
@@ -32,12 +32,12 @@ PRIORS = list(product((2.0, 5.0, 12.0), (0.015, 0.04, 0.1), (0.1, 0.4, 1.6)))
 LAPSES = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8])
 KAPPA = 0.1
 EXACT_DOTS = 15
-SAMPLING = {"chains": 4, "particles": 32, "target_se": 10.0}
+SAMPLING = {"chains": 4, "particles": 32}
 
 type Prior = tuple[float, float, float]
 
 
-def _objects(shape: str, prior: Prior, points: Floats) -> ObjectClass:
+def _objects(shape: str, prior: Prior, points: Floats) -> ScoredClass:
     return CLASSES[shape](nu=prior[0], kappa=KAPPA, scale=prior[0] * prior[1] * center_and_size(points)[1] ** 2)
 
 
@@ -54,7 +54,7 @@ def _log_probabilities(posterior: Grouping, given: Ints) -> Floats:
         return np.array([posterior.tree.log_probability(labels) for labels in distinct])[which]
     problem = posterior.problem
     return (
-        log_joints(problem.scorer, posterior.alpha.prior(problem.n), given[:, problem.order]) - posterior.log_evidence
+        log_joints(problem.scores, posterior.prior.table(problem.n), given[:, problem.order]) - posterior.log_evidence
     )
 
 

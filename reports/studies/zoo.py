@@ -6,7 +6,7 @@ from matplotlib.patches import Circle
 
 from gestaltzoo.comparisons.replicates import UNCOMPILED
 from gestaltzoo.displays.types import Floats
-from gestaltzoo.inference.problem import model
+from gestaltzoo.inference.questions.hypothesis import model
 from gestaltzoo.models.clusters.aspect import AspectRatio
 from gestaltzoo.models.clusters.circular import Circular
 from gestaltzoo.models.clusters.elliptical import Elliptical
