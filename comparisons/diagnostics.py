@@ -155,8 +155,13 @@ def _mixing(quantities: xr.DataArray, convergence: xr.Dataset) -> Iterator[Findi
     )  # fmt: skip
 
 
+def ess_name(stages: xr.Dataset) -> str:
+    """The variable that holds each stage's ESS as a share of its particles. Format 1 has another name for it."""
+    return "effective_share" if "effective_share" in stages else "relative_ess"
+
+
 def _schedule(stages: xr.Dataset) -> Finding:
-    kept, accepted = (stages[name].median("chain") for name in ("effective_share", "accept_rate"))
+    kept, accepted = (stages[name].median("chain") for name in (ess_name(stages), "accept_rate"))
     stuck = (accepted.where(accepted > 0).min() < 0.01).item()
     return judged(
         "Schedule", kept.min().item() > 0.05 and not stuck,

@@ -19,7 +19,7 @@ from gestaltzoo.inference.collapsed.route import draws_of
 from gestaltzoo.inference.exact.recursion import leave_one_out as by_recursion
 from gestaltzoo.inference.groupings.datatree import untied
 from gestaltzoo.inference.groupings.predictive import log_conditionals, log_density, seats_of_groupings, seats_of_tree
-from gestaltzoo.inference.montecarlo import effective_share, run_chains
+from gestaltzoo.inference.montecarlo import relative_ess, run_chains
 from gestaltzoo.inference.problem import Problem
 from gestaltzoo.inference.results.tables import Table, counted
 from gestaltzoo.inference.running.progress import progress
@@ -120,7 +120,7 @@ def _importance_sampled(by_dot: Floats) -> tuple[Floats, Floats, Flags]:
     fitted to them would mean nothing, so their k is given as 0.
     """
     values, ks = np.log(by_dot.shape[1]) - logsumexp(-by_dot, axis=1), np.zeros(len(by_dot))
-    uneven = effective_share(np.exp(by_dot.min(axis=1, keepdims=True) - by_dot)) <= 0.5
+    uneven = relative_ess(np.exp(by_dot.min(axis=1, keepdims=True) - by_dot)) <= 0.5
     if uneven.any():
         import arviz as az
 

@@ -58,10 +58,14 @@ class Engine:
                 f"Method {self.method!r} takes at most {self.most_components} components; group has no such limit."
             )
 
+    def _is_the_score(self, problem: Problem) -> bool:
+        """For a class whose fast score is Laplace's approximation, that method is the sum of those scores."""
+        return self.name == problem.objects.score_is == "laplace"
+
     def components(self, problem: Problem, ks: Sequence[int], run: Run) -> Count:
         """log p(D | K) for each of `ks`, which ascend."""
         run.check(self.method, self.options)
-        if self is LAPLACE and problem.objects.score_is == "laplace":
+        if self._is_the_score(problem):
             found = for_sums(problem, ks[-1]).components(problem, ks, run)
             return found.called("laplace")
         self.require(problem, ks[-1])
@@ -72,7 +76,7 @@ class Engine:
         run.check(self.method, [name for name in self.options if name != "starts"])
         if self.of_labels is None:
             raise InputError("A given grouping needs no sum over groupings; use method 'exact'.")
-        if self is LAPLACE and problem.objects.score_is == "laplace":
+        if self._is_the_score(problem):
             return replace(EXACT.labels(problem, labels, run), method="laplace")
         self.require(problem, 1)
         return self.of_labels(problem, labels, run)

@@ -55,21 +55,21 @@ def run_chains[Task, Outcome](
         pool.shutdown(cancel_futures=True)
 
 
-def reweight(gain: Floats, rise: float) -> tuple[Floats, Floats]:
-    """For log weights `rise`·`gain` (chains, n): the normalised weights, and each chain's step in log evidence."""
-    log_weights = rise * gain
+def reweight(log_ratio: Floats, rise: float) -> tuple[Floats, Floats]:
+    """For log weights `rise`·`log_ratio` (chains, n): the normalised weights, and each chain's step in log evidence."""
+    log_weights = rise * log_ratio
     top = log_weights.max(axis=1, keepdims=True)
     if not np.isfinite(top).all():
         raise InputError(
-            f"None of a chain's {gain.shape[1]} particles has a likelihood above zero; "
+            f"None of a chain's {log_ratio.shape[1]} particles has a likelihood above zero; "
             "check that the model can produce its data, or use more particles."
         )
     weights = np.exp(log_weights - top)
     totals = weights.sum(axis=1, keepdims=True)
-    return weights / totals, (top + np.log(totals / gain.shape[1]))[:, 0]
+    return weights / totals, (top + np.log(totals / log_ratio.shape[1]))[:, 0]
 
 
-def effective_share(weights: Floats) -> Floats:
+def relative_ess(weights: Floats) -> Floats:
     """The effective sample size of weights (..., n), as a share of n."""
     return np.asarray(weights.sum(axis=-1) ** 2 / np.square(weights).sum(axis=-1) / weights.shape[-1])
 
@@ -121,7 +121,7 @@ def pool_chains(log_evidences: Floats, least_se: float = 0.0) -> Estimate:
     doubts = []
     if n < FEWEST_CHAINS:
         doubts.append(f"{n} chains are too few to estimate the error; use at least {FEWEST_CHAINS}.")
-    elif se > LARGEST_SE or effective_share(weights)[0] < 0.4:
+    elif se > LARGEST_SE or relative_ess(weights)[0] < 0.4:
         doubts.append("A few chains carry most of the evidence, so the error is itself uncertain; use more particles.")
     return Estimate(float(log_evidence), se, tuple(doubts))
 

@@ -30,7 +30,6 @@ FITTED = Settings(0.25, 3.38, 1.24, 4.73, 1.52, 1.31, -2.95, 1.16)
 FITTED_DOTS = (10, 40)
 MOST_DOTS = 200
 SUMMARISED = ("p_k_se", "method", "sampler", "reliable")
-SAMPLING: dict[str, Any] = {"particles": 48, "draws": 100}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -121,7 +120,7 @@ def perceive(
         options = options if method == "smc" else {}
     divided = group(
         points, Salience(settings), 1.0, method=method, random_seed=random_seed, progressbar=progressbar, cores=cores,
-        **(SAMPLING if method == "smc" else {}) | options,
+        **(_sampling(len(points)) if method == "smc" else {}) | options,
     )  # fmt: skip
     whole = float(expit(np.clip(settings.whole - settings.evenness * math.log(unevenness(points)), -30, 30)))
     probabilities = (1 - whole) * divided.probabilities
@@ -140,3 +139,9 @@ def perceive(
     if divided.probability_errors is not None:
         own["probability_errors"] = (1 - whole) * divided.probability_errors
     return Percept(**shared | own, whole=whole, divided=divided)
+
+
+def _sampling(n_dots: int) -> dict[str, Any]:
+    """A fixed effort. No density stands behind these weights, so a precise sum of them is not worth a long wait."""
+    share = min(max(FITTED_DOTS[1] / n_dots, 0.25), 1.0)
+    return {"particles": round(180 * share), "draws": round(250 * share**0.75)}

@@ -41,14 +41,15 @@ class Plan(NamedTuple):
     def of(cls, n_dots: int, needs: dict[int, tuple[float, Ints]], particles: int) -> "Plan":
         """From each j's part in the answer, and the sizes of a typical grouping that has j groups.
 
-        That grouping has fewer until its small groups have shown a dot, so the strata below are needed until then.
+        That grouping has fewer until each group has shown a dot, so the strata below are needed while that is in doubt.
         Early turns get more particles, since that is when the posterior changes fastest.
         """
         shares, turns = np.zeros((n_dots, max(needs) + 1)), np.arange(n_dots)[:, None]
         shares[:, 0] = UNPLANNED
         for count, (part, sizes) in needs.items():
-            until = np.append(3 * n_dots // np.sort(sizes)[-2::-1] + count, n_dots)
-            np.maximum(shares[:, 1 : count + 1], (turns < until) * math.sqrt(part), out=shares[:, 1 : count + 1])
+            unseen = ((1 - turns / n_dots) ** sizes).sum(axis=1, keepdims=True)
+            needed = np.arange(count - 1, -1, -1) <= unseen + 3 * np.sqrt(unseen) + 0.7
+            np.maximum(shares[:, 1 : count + 1], needed * math.sqrt(part), out=shares[:, 1 : count + 1])
         return cls(shares * (EARLY / np.maximum(turns, EARLY)) ** DECAY, particles)
 
     @property
@@ -121,9 +122,13 @@ def make_plan(
     most = min(allowed, max(6, likeliest + 3 + likeliest // 4))
     size = min(_first_size(n), max(particles // 3, FEWEST)) if particles else _first_size(n)
     sizes, needs = dict[int, Ints](), dict[int, tuple[float, Ints]]()
+    joints = targets + bounds  # greedy merges can lose about this much, so only a count further behind is passed over
+    worth_a_look = (joints >= joints.max(axis=1, keepdims=True) - 10 - n / 5).any(axis=0) | (
+        np.arange(n + 1) >= likeliest
+    )
     sizing = bool(target_se or not particles)
     while True:
-        needs |= {j: (1.0, np.full(j, n // j)) for j in range(1, most + 1) if j not in sizes}
+        needs |= {j: (1.0, np.full(j, n // j)) for j in range(1, most + 1) if j not in sizes and worth_a_look[j]}
         pilot = run(Plan.of(n, needs, size), PILOT_CHAINS if sizing else PILOT_CHAINS // 2)
         survey = Survey(pilot.log_sums[:, -1], targets, bounds)
         sizes |= {j: own for j, (_, own) in needs.items()} | _typical_sizes(pilot)

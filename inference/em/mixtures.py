@@ -191,32 +191,32 @@ def fit_mixtures(
             dots[axis, i] = whitener[axis, 0] * shape[0, i] + whitener[axis, 1] * shape[1, i]
     log_likelihoods, floored, best = np.empty(k_max), np.empty(k_max), np.empty((1, 6))
     for k in range(1, k_max + 1):
-        racing = np.arange(2 * (k - 1) + len(chances) if k > 1 else 1)
+        leading = np.arange(2 * (k - 1) + len(chances) if k > 1 else 1)
         smaller, shares = shares, np.empty((k, width)) if k > 1 else shares
-        mixtures, reached = np.empty((len(racing), k, 6)), np.empty(len(racing))
-        for i in range(len(racing)):
+        mixtures, reached = np.empty((len(leading), k, 6)), np.empty(len(leading))
+        for i in range(len(leading)):
             if k > 1:
                 _start(dots, shape, i, chances[(i - 2 * (k - 1)) % len(chances)], smaller, shares)
             maximise(dots, n, shares, circular, floor, mixtures[i])
         for steps, thinning in ROUNDS:
-            for start in racing:
+            for start in leading:
                 reached[start] = _climb(dots, n, mixtures[start], circular, floor, steps, shares, work)
-            racing = _leaders(racing, reached, len(racing) if floor == COLLAPSED else -(-len(racing) // thinning))
-        log_likelihoods[k - 1], best = reached[racing[0]], mixtures[racing[0]]
+            leading = _leaders(leading, reached, len(leading) if floor == COLLAPSED else -(-len(leading) // thinning))
+        log_likelihoods[k - 1], best = reached[leading[0]], mixtures[leading[0]]
         expect(dots, n, best, shares, work)
         floored[k - 1] = maximise(dots, n, shares, circular, floor, np.empty((k, 6)))
     return log_likelihoods, floored, best
 
 
 @jit()
-def _leaders(racing: Ints, reached: Floats, count: int) -> Ints:
+def _leaders(leading: Ints, reached: Floats, count: int) -> Ints:
     """The best `count` starts, best first, passing over any that has reached the same fit as a better one."""
-    for i in range(1, len(racing)):
-        while i > 0 and reached[racing[i]] > reached[racing[i - 1]]:
-            racing[i], racing[i - 1], i = racing[i - 1], racing[i], i - 1
-    kept, last = 1, reached[racing[0]]
-    for start in racing[1:]:
+    for i in range(1, len(leading)):
+        while i > 0 and reached[leading[i]] > reached[leading[i - 1]]:
+            leading[i], leading[i - 1], i = leading[i - 1], leading[i], i - 1
+    kept, last = 1, reached[leading[0]]
+    for start in leading[1:]:
         if last - reached[start] > 1e-6:
-            racing[kept], kept = start, kept + 1
+            leading[kept], kept = start, kept + 1
         last = reached[start]
-    return racing[: min(kept, count)]
+    return leading[: min(kept, count)]

@@ -1,5 +1,6 @@
 """Independent tasks spread over this machine's cores."""
 
+import atexit
 import signal
 import threading
 import time
@@ -198,6 +199,13 @@ def _executor(slot: int) -> Any:
 def _dismiss(slot: int) -> None:
     if executor := _executors.pop(slot, None):
         executor.shutdown(wait=True, kill_workers=True)
+
+
+@atexit.register
+def _dismiss_all() -> None:
+    """An executor that outlives the interpreter's modules prints a traceback as it is collected."""
+    for slot in list(_executors):
+        _dismiss(slot)
 
 
 def _leave_interrupts_to_parent() -> None:

@@ -1,4 +1,4 @@
-"""A reference built on a model's own guesses at its modes.
+"""A proposal built on a model's own guesses at its modes.
 
 Tempering from the prior does not find a thin curve through many dots: a thick one explains them better at every
 temperature but the last few. A zoo model therefore carries `guesses`, rough values of its variables. They decide only
@@ -19,7 +19,7 @@ from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.tempered.density import Density
 from gestaltzoo.inference.tempered.mixture import Mixture
 from gestaltzoo.inference.tempered.newton import Peak, Surface, bends, climb, drift
-from gestaltzoo.inference.tempered.reference import Layout, Reference
+from gestaltzoo.inference.tempered.proposal import Layout, Proposal
 from gestaltzoo.models.logs import normalised
 
 MOST_NODES = 200  # of one lattice
@@ -37,7 +37,7 @@ class Patch(NamedTuple):
     log_masses: Floats
     centers: Floats
     scales: Floats
-    lenses: Floats
+    projections: Floats
     bends: Floats
 
 
@@ -49,7 +49,7 @@ def by_object(density: Density) -> Layout | None:
     return list(np.hstack([columns.reshape(len(columns), -1) for columns, _ in density.variables])[:, None])
 
 
-def guided_reference(density: Density, layout: Layout, typical: Floats, prior_sd: Floats) -> Reference | None:
+def guided_proposal(density: Density, layout: Layout, typical: Floats, prior_sd: Floats) -> Proposal | None:
     """Gaussians that cover the posterior near each guess, or None if the model has no guesses."""
     blocks = [(entry, columns) for entry, copies in enumerate(layout) for columns in copies]
     patches: dict[tuple[int, bytes], Patch] = {}
@@ -69,7 +69,7 @@ def guided_reference(density: Density, layout: Layout, typical: Floats, prior_sd
     shares, top = dict.fromkeys((key for _, keys in found for key in keys), 0.0), max(mass for mass, _ in found)
     for mass, keys in found:  # blocks are drawn independently, so each takes a root of its guess's mass
         shares |= {key: shares[key] + max(np.exp((mass - top) / len(blocks)), LIGHTEST) for key in keys}
-    return Reference(
+    return Proposal(
         layout, [_mixed([(shares[key], patches[key]) for key in shares if key[0] == i]) for i in range(len(layout))]
     )
 
@@ -82,7 +82,9 @@ def _mixed(patches: list[tuple[float, Patch]]) -> Mixture:
     kept = np.argsort(-weights - best * weights.max())[: max(MOST_COMPONENTS, len(patches))]
     joined = Patch(*(np.concatenate(field)[kept] for field in zip(*(patch for _, patch in patches), strict=True)))
     scales = joined.scales * (1 + 1e-9 * np.eye(joined.scales.shape[1]))
-    return Mixture.of(weights[kept] + 1e-12, joined.centers, scales)._replace(lenses=joined.lenses, bends=joined.bends)
+    return Mixture.of(weights[kept] + 1e-12, joined.centers, scales)._replace(
+        projections=joined.projections, bends=joined.bends
+    )
 
 
 class _Explorer:
@@ -142,12 +144,12 @@ class _Explorer:
         return Patch(np.array(masses) + cell - level, *map(np.array, zip(*map(self._shape, peaks), strict=True)))
 
     def _shape(self, peak: Peak) -> tuple[Floats, Floats, Floats, Floats]:
-        """A node's centre, covariance, lenses and bends."""
+        """A node's centre, covariance, projections and bends."""
         drifts, k, columns = drift(self.surface, peak, self.steps), len(self.steps), self.columns
         factor = np.hstack((peak.factor, OVERLAP * drifts.T))[columns]
         scale = factor @ factor.T + np.diag((self.prior_sd * ~self.movable)[columns] ** 2)
-        lenses, curved = np.zeros((MOST_SOFT, len(columns))), np.zeros((MOST_SOFT, MOST_SOFT, len(columns)))
+        projections, curved = np.zeros((MOST_SOFT, len(columns))), np.zeros((MOST_SOFT, MOST_SOFT, len(columns)))
         relative = (self.steps / self.prior_sd)[:, columns]
-        lenses[:k] = relative / self.prior_sd[columns] / np.square(relative).sum(axis=1, keepdims=True)
+        projections[:k] = relative / self.prior_sd[columns] / np.square(relative).sum(axis=1, keepdims=True)
         curved[:k, :k] = bends(self.surface, peak, drifts)[..., columns]
-        return peak.position[columns], scale, lenses, curved.reshape(-1, len(columns))
+        return peak.position[columns], scale, projections, curved.reshape(-1, len(columns))

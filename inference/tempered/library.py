@@ -11,7 +11,7 @@ import numpy as np
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.tempered.density import Density
 from gestaltzoo.inference.tempered.mixture import Mixture
-from gestaltzoo.inference.tempered.reference import Reference
+from gestaltzoo.inference.tempered.proposal import Proposal
 from gestaltzoo.inference.tempered.structure import Structure
 
 NEW_CANDIDATES = 1536
@@ -32,12 +32,12 @@ class Library:
         self.observations = rng.permutation(pointwise.size)[:MOST_OBSERVATIONS]
         self.candidates = np.empty((0, self.columns.shape[1]))
         self.layout = [np.arange(self.columns.shape[1])[None]]
-        self.sources: list[Reference] = []
+        self.sources: list[Proposal] = []
         self.log_crowding = np.empty(0)
         self.log_prior = np.empty(0, dtype=np.float32)
         self.log_density = np.empty((0, len(self.observations)), dtype=np.float32)
 
-    def add(self, source: Reference, rng: np.random.Generator) -> None:
+    def add(self, source: Proposal, rng: np.random.Generator) -> None:
         """Draw more candidates."""
         candidates = source.draw(NEW_CANDIDATES, rng)
         self.log_crowding = np.concatenate(
@@ -56,7 +56,7 @@ class Library:
 
     def refine(self, groups: Floats, rng: np.random.Generator) -> None:
         """Add candidates where each group (groups, m) wants them."""
-        self.add(Reference(self.layout, [self.posteriors(groups, rng)]).widened(WIDENING), rng)
+        self.add(Proposal(self.layout, [self.posteriors(groups, rng)]).widened(WIDENING), rng)
 
     def posteriors(self, groups: Floats, rng: np.random.Generator, steps: int = WALK) -> Mixture:
         """A t distribution for the posterior of each group (groups, m), which may lie far from any candidate.

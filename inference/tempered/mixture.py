@@ -23,7 +23,7 @@ class Mixture(NamedTuple):
     """(M, d, d): the lower Cholesky factors of the scale matrices."""
     whiteners: Floats
     """(M, d, d): their inverses."""
-    lenses: Floats
+    projections: Floats
     """(M, k, d): the k coordinates s, measured from its centre, along which a component bends. Usually k is 0."""
     bends: Floats
     """(M, k·k, d): it is displaced by Σ sᵢ·sⱼ·bend[i·k + j]. That leaves s, and so all volumes, as they were."""
@@ -43,11 +43,11 @@ class Mixture(NamedTuple):
 
 def blend(mixtures: list[Mixture], shares: list[float]) -> Mixture:
     """One mixture that draws from each of `mixtures` in the given share."""
-    k, parts = max(each.lenses.shape[1] for each in mixtures), []
+    k, parts = max(each.projections.shape[1] for each in mixtures), []
     for each, share in zip(mixtures, shares, strict=True):
-        if each.lenses.shape[1] < k:
+        if each.projections.shape[1] < k:
             size, dim = each.centers.shape
-            each = each._replace(lenses=np.zeros((size, k, dim)), bends=np.zeros((size, k * k, dim)))
+            each = each._replace(projections=np.zeros((size, k, dim)), bends=np.zeros((size, k * k, dim)))
         parts.append(each._replace(weights=each.weights * share))
     return Mixture(*(np.concatenate(field) for field in zip(*parts, strict=True)))
 
@@ -59,13 +59,13 @@ def degrees_of_freedom(dim: int) -> int:
 
 
 @jit(fastmath=REORDER)
-def _bend(lenses: Floats, bends: Floats, sign: float, offsets: Floats, along: Floats) -> None:
+def _bend(projections: Floats, bends: Floats, sign: float, offsets: Floats, along: Floats) -> None:
     """Bend offsets (d, n) from one component's centre or, with a sign of -1, straighten them."""
-    (k, dim), n = lenses.shape, offsets.shape[1]
+    (k, dim), n = projections.shape, offsets.shape[1]
     along[:] = 0.0
     for a in range(k):
         for i in range(dim):
-            entry = lenses[a, i]
+            entry = projections[a, i]
             for p in range(n if entry else 0):
                 along[a, p] += entry * offsets[i, p]
     for pair in range(k * k):
@@ -80,7 +80,7 @@ def _bend(lenses: Floats, bends: Floats, sign: float, offsets: Floats, along: Fl
 def _squared_distances(mixture: Mixture, points: Floats, out: Floats) -> None:
     """Fill `out` (M, n) with the Mahalanobis distances of points (d, n), squared."""
     dim, n = points.shape
-    offsets, whitened, along = np.empty((dim, n)), np.empty(n), np.empty((mixture.lenses.shape[1], n))
+    offsets, whitened, along = np.empty((dim, n)), np.empty(n), np.empty((mixture.projections.shape[1], n))
     for m in range(len(out)):
         distances = out[m]
         distances[:] = 0.0
@@ -89,7 +89,7 @@ def _squared_distances(mixture: Mixture, points: Floats, out: Floats) -> None:
             for p in range(n):
                 offsets[i, p] = points[i, p] - center
         if len(along):
-            _bend(mixture.lenses[m], mixture.bends[m], -1.0, offsets, along)
+            _bend(mixture.projections[m], mixture.bends[m], -1.0, offsets, along)
         for i in range(dim):
             whitened[:] = 0.0
             for j in range(i + 1):
@@ -178,7 +178,7 @@ def propose(
     """
     dim = len(columns)
     dof = degrees_of_freedom(dim)
-    column, noise, along = np.empty((dim, 1)), np.empty(dim), np.empty((mixture.lenses.shape[1], 1))
+    column, noise, along = np.empty((dim, 1)), np.empty(dim), np.empty((mixture.projections.shape[1], 1))
     offset = column.reshape(dim)
     for p, step in enumerate(steps):
         if step == 0:
@@ -194,7 +194,7 @@ def propose(
             for i in range(dim):
                 offset[i] = particles[p, columns[i]] - mixture.centers[m, i]
             if len(along):
-                _bend(mixture.lenses[m], mixture.bends[m], -1.0, column, along)
+                _bend(mixture.projections[m], mixture.bends[m], -1.0, column, along)
             for i in range(dim):
                 whitened = 0.0
                 for j in range(i + 1):
@@ -208,7 +208,7 @@ def propose(
                 value += mixture.factors[m, i, j] * noise[j]
             offset[i] = value
         if len(along):
-            _bend(mixture.lenses[m], mixture.bends[m], 1.0, column, along)
+            _bend(mixture.projections[m], mixture.bends[m], 1.0, column, along)
         for i in range(dim):
             particles[p, columns[i]] = mixture.centers[m, i] + offset[i]
 

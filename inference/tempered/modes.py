@@ -1,4 +1,4 @@
-"""From the groupings that a search found to a reference that holds them all."""
+"""From the groupings that a search found to a proposal that holds them all."""
 
 import numpy as np
 from scipy.special import digamma, polygamma
@@ -8,7 +8,7 @@ from gestaltzoo.inference.tempered import mixture
 from gestaltzoo.inference.tempered.density import Density
 from gestaltzoo.inference.tempered.mixture import Mixture
 from gestaltzoo.inference.tempered.peaks import Peaks
-from gestaltzoo.inference.tempered.reference import Reference
+from gestaltzoo.inference.tempered.proposal import Proposal
 from gestaltzoo.inference.tempered.search import Archive
 from gestaltzoo.inference.tempered.structure import Structure
 
@@ -18,16 +18,16 @@ FEW_OBSERVATIONS = 30  # up to which groupings alone find every mode
 STARTS = 8  # for `peaks`: this many of the heaviest groupings, and as many of the most even
 
 
-def reference_of_modes(
+def proposal_of_modes(
     archive: Archive, structure: Structure, posterior: Floats, prior_sd: Floats, rng: np.random.Generator
-) -> tuple[Reference, Floats, float]:
-    """A reference with a component for each group that matters, particles (n, dim) around the modes, and the most log
+) -> tuple[Proposal, Floats, float]:
+    """A proposal with a component for each group that matters, particles (n, dim) around the modes, and the most log
     evidence seen on the way.
 
     `posterior` (n, dim) is a rough sample, which supplies the coordinates that belong to no component.
     """
     library, density, k = archive.library, archive.library.density, archive.k
-    # The reference draws its blocks independently, so a mode's share is a product of as many factors as it has
+    # The proposal draws its blocks independently, so a mode's share is a product of as many factors as it has
     # groups. Light modes need this much more than their mass to be drawn in proportion to it.
     groups = archive.groups(archive.draw(PARTICLES, 1 / max(archive.labels[0].max() + 1, 2), rng))
     distinct, which, counts = np.unique(
@@ -72,8 +72,8 @@ def reference_of_modes(
         particles = _arrange(density, structure, particles, rng)
         mixtures = [_reweighted(pooled, particles, block, rng) for block in structure.blocks]
     if len(structure.rest):
-        mixtures += Reference.fit([structure.rest[None]], particles, rng, most=6).widened(1.2).mixtures
-    return Reference(structure.layout, mixtures), particles, seen
+        mixtures += Proposal.fit([structure.rest[None]], particles, rng, most=6).widened(1.2).mixtures
+    return Proposal(structure.layout, mixtures), particles, seen
 
 
 def _with_weight(components: Mixture, sizes: Floats, total: int) -> Mixture:
@@ -98,8 +98,8 @@ def _arrange(density: Density, structure: Structure, particles: Floats, rng: np.
             proposed[rows, a], proposed[rows, b] = particles[rows, b], particles[rows, a]
         reached = density(proposed)
         with np.errstate(invalid="ignore"):  # a draw from the prior cancels the prior's part of the ratio
-            gain = reached[1] - current[1] + (0 if turn % 2 and len(structure.rest) else reached[0] - current[0])
-        moved = gain > -rng.standard_exponential(n)
+            log_ratio = reached[1] - current[1] + (0 if turn % 2 and len(structure.rest) else reached[0] - current[0])
+        moved = log_ratio > -rng.standard_exponential(n)
         particles[moved] = proposed[moved]
         current = np.where(moved, reached[0], current[0]), np.where(moved, reached[1], current[1])
     return particles

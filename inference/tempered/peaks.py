@@ -15,7 +15,7 @@ import numpy as np
 from gestaltzoo.displays.types import Flags, Floats
 from gestaltzoo.inference.tempered.density import Density
 from gestaltzoo.inference.tempered.mixture import Mixture
-from gestaltzoo.inference.tempered.reference import Reference
+from gestaltzoo.inference.tempered.proposal import Proposal
 from gestaltzoo.inference.tempered.structure import Structure
 from gestaltzoo.models.logs import log_total, normalised
 
@@ -49,7 +49,7 @@ class Peaks:
         self, density: Density, structure: Structure, empty: Mixture, prior_sd: Floats, rng: np.random.Generator
     ) -> None:
         self.density, self.structure, self.prior_sd, self.rng = density, structure, prior_sd, rng
-        self.empty, self.found = Reference([np.arange(structure.blocks.shape[1])[None]], [empty]), list[Peak]()
+        self.empty, self.found = Proposal([np.arange(structure.blocks.shape[1])[None]], [empty]), list[Peak]()
 
     def explore(self, starts: Floats, occupied: Flags) -> None:
         """Climb from particles (n, dim), and then from the offspring of the best peak of each size."""
@@ -66,7 +66,7 @@ class Peaks:
                 self._add(*start)
 
     def _shares(self) -> Floats:
-        """Of the best peaks. A reference draws its blocks independently, so their masses count by a root."""
+        """Of the best peaks. A proposal draws its blocks independently, so their masses count by a root."""
         root = max(int(self.found[0].occupied.sum()), 2)
         masses = np.array([peak.log_mass for peak in self.found[:KEPT]])
         return normalised(np.maximum(masses - masses[0], -20) / root)

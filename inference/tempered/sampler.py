@@ -16,7 +16,7 @@ from gestaltzoo.inference.running.forecast import Rehearsal
 from gestaltzoo.inference.running.progress import Tick, progress
 from gestaltzoo.inference.tempered.density import Density, likelihood_terms
 from gestaltzoo.inference.tempered.planning import make_plan
-from gestaltzoo.inference.tempered.reference import Reference
+from gestaltzoo.inference.tempered.proposal import Proposal
 from gestaltzoo.inference.tempered.tempering import Chains, Path, Plan, StageReport
 from gestaltzoo.inference.tempered.trace import Trace
 
@@ -76,7 +76,7 @@ def smc(
         doubts = [*density.hints.doubts, *plan.doubts, *pooled.doubts]
         if plan.at_least > pooled.log_evidence + 3 * pooled.se + SHORTFALL:
             doubts.append("An exploratory run found more evidence than the chains did; use more particles.")
-        start = "prior" if plan.path.start is None else "reference"
+        start = "prior" if plan.path.start is None else "proposal"
         settings = recorded(random_seed=seed, chains=chains, particles=n, start=start, stages=len(plan.stages))
         return Evidence(
             log_evidence=pooled.log_evidence, se=pooled.se, method="smc", sampler="tempered", reliable=not doubts,
@@ -101,8 +101,8 @@ def compile_ahead(model: pm.Model, progressbar: bool) -> None:
     rng = np.random.default_rng(0)
     with progress("Compiling the model", progressbar):
         density = Density(model, likelihood_terms(model, "likelihood"), rng)
-        reference = Reference.fit([np.arange(density.dim)[None]], rng.random((256, density.dim)), rng, most=1)
-        Path(density, reference).draw(2, rng)
+        proposal = Proposal.fit([np.arange(density.dim)[None]], rng.random((256, density.dim)), rng, most=1)
+        Path(density, proposal).draw(2, rng)
 
 
 def _rehearsal(density: Density) -> Rehearsal:
@@ -127,5 +127,5 @@ def _follow(
     tick(0, total=len(sizes) * len(plan.stages))
     positions, reports = zip(*run_chains(run, list(zip(sizes, rng.spawn(len(sizes)), strict=True)), cores), strict=True)
     stages = StageReport(*np.concatenate(reports, axis=2).transpose(1, 2, 0))
-    if_independent = math.sqrt(max((1 / stages.effective_share - 1).sum(), 0.0) / particles) / chains
+    if_independent = math.sqrt(max((1 / stages.relative_ess - 1).sum(), 0.0) / particles) / chains
     return pool_chains(stages.log_marginal_likelihood[:, -1], if_independent), (np.concatenate(positions), stages)

@@ -13,7 +13,7 @@ from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.running.progress import Tick
 from gestaltzoo.inference.tempered.density import Density
 from gestaltzoo.inference.tempered.library import Library
-from gestaltzoo.inference.tempered.reference import Reference
+from gestaltzoo.inference.tempered.proposal import Proposal
 from gestaltzoo.inference.tempered.structure import Structure
 
 ROUNDS = 7
@@ -84,7 +84,7 @@ def search(density: Density, structure: Structure, visited: Floats, rng: np.rand
     """The heaviest groupings that can be found. `visited` (n, dim) is a run from the prior to the posterior."""
     library = Library(density, structure, visited[-1], rng)
     dim, m = library.columns.shape[1], len(library.observations)
-    library.add(Reference.fit(library.layout, visited[:, library.columns].reshape(-1, dim), rng, rounds=2), rng)
+    library.add(Proposal.fit(library.layout, visited[:, library.columns].reshape(-1, dim), rng, rounds=2), rng)
     archive, singles = Archive(library), np.eye(m, dtype=np.float32)[rng.permutation(m)[:24]]
     library.refine(np.concatenate((singles, archive.doubtful(1, rng))), rng)
     for _ in range(ROUNDS):

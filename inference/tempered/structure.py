@@ -6,7 +6,7 @@ import numpy as np
 
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.tempered.density import Density
-from gestaltzoo.inference.tempered.reference import Layout
+from gestaltzoo.inference.tempered.proposal import Layout
 
 
 class Structure(NamedTuple):

@@ -1,7 +1,7 @@
 """The three steps of tempered SMC, on several independent chains at once: reweight, resample and move.
 
 The chains follow the path start^(1 - β) · posterior^β from β = 0 to 1, where `start` is the prior or a fitted
-reference. They are waste-free (Dau and Chopin 2022): a stage resamples a few seeds, moves them many times, and
+proposal. They are waste-free (Dau and Chopin 2022): a stage resamples a few seeds, moves them many times, and
 keeps the states along the way as its particles.
 """
 
@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gestaltzoo.displays.types import Flags, Floats, Ints
-from gestaltzoo.inference.montecarlo import effective_share, resample, reweight
+from gestaltzoo.inference.montecarlo import relative_ess, resample, reweight
 from gestaltzoo.inference.tempered.density import Density
-from gestaltzoo.inference.tempered.reference import JUMP, Reference
+from gestaltzoo.inference.tempered.proposal import JUMP, Proposal
 
 SNAPSHOTS = 8  # states kept from each seed's run of moves
 LOCAL_SHARE = 0.5  # of the moves; the others draw one, two or all blocks afresh
@@ -26,7 +26,7 @@ class Particles(NamedTuple):
     """(n, dim)."""
     log_start: Floats
     """(n,): the log density at β = 0."""
-    gain: Floats
+    log_ratio: Floats
     """(n,): the log posterior, unnormalised, minus `log_start`. From the prior, this is the log likelihood."""
 
     def take(self, rows: Ints) -> "Particles":
@@ -44,7 +44,7 @@ class Path(NamedTuple):
     """The distributions between a start and the posterior."""
 
     density: Density
-    start: Reference | None = None
+    start: Proposal | None = None
     """None for the prior."""
 
     def evaluate(self, positions: Floats) -> Particles:
@@ -62,16 +62,14 @@ class Path(NamedTuple):
 class Walk:
     """Metropolis-Hastings moves at one temperature, for all seeds at once.
 
-    Every proposal is reversible for the reference, so the acceptance ratio is that of target / reference. A local
+    Every proposal is reversible for the proposal, so the acceptance ratio is that of target / proposal. A local
     move shifts all blocks within their components; a jump draws some blocks afresh, and can change mode.
     """
 
-    def __init__(
-        self, path: Path, seeds: Particles, beta: float, reference: Reference, rng: np.random.Generator
-    ) -> None:
-        self.path, self.particles, self.beta, self.reference, self.rng = path, seeds, beta, reference, rng
-        log_reference, self._components = reference.locate(seeds.positions, rng)
-        self._log_ratio = seeds.log_start + beta * seeds.gain - log_reference
+    def __init__(self, path: Path, seeds: Particles, beta: float, proposal: Proposal, rng: np.random.Generator) -> None:
+        self.path, self.particles, self.beta, self.proposal, self.rng = path, seeds, beta, proposal, rng
+        log_proposal, self._components = proposal.locate(seeds.positions, rng)
+        self._log_weight = seeds.log_start + beta * seeds.log_ratio - log_proposal
 
     def move(self, step: float) -> tuple[Flags, Flags]:
         """Move once, with local steps of about this size. Returns which seeds moved, and which tried a local move."""
@@ -83,18 +81,18 @@ class Walk:
         for jumpers in (np.flatnonzero(~local), np.flatnonzero(~local & (size < 0.6))):
             steps[self.rng.integers(n_blocks, size=len(jumpers)), jumpers] = JUMP
 
-        positions, components = self.reference.propose(self.particles.positions, self._components, steps, self.rng)
+        positions, components = self.proposal.propose(self.particles.positions, self._components, steps, self.rng)
         with np.errstate(invalid="ignore"):
             proposed = self.path.evaluate(positions)
-            log_ratio = self.beta * proposed.gain
-            if self.reference is not self.path.start:
-                log_ratio += proposed.log_start - self.reference.log_density(positions)
-            moved = np.isfinite(log_ratio) & (np.log1p(-chance) < log_ratio - self._log_ratio)
+            log_weight = self.beta * proposed.log_ratio
+            if self.proposal is not self.path.start:
+                log_weight += proposed.log_start - self.proposal.log_density(positions)
+            moved = np.isfinite(log_weight) & (np.log1p(-chance) < log_weight - self._log_weight)
         stayed = np.flatnonzero(~moved)
-        for new, old in zip((*proposed, log_ratio), (*self.particles, self._log_ratio), strict=True):
+        for new, old in zip((*proposed, log_weight), (*self.particles, self._log_weight), strict=True):
             new[stayed] = old[stayed]
         components[:, stayed] = self._components[:, stayed]
-        self.particles, self._log_ratio, self._components = proposed, log_ratio, components
+        self.particles, self._log_weight, self._components = proposed, log_weight, components
         return moved, local
 
 
@@ -102,7 +100,7 @@ class Stage(NamedTuple):
     """What the chains do at one temperature. A pilot run settles it beforehand."""
 
     beta: float
-    reference: Reference
+    proposal: Proposal
     step: float
     moves_per_snapshot: int
 
@@ -122,7 +120,7 @@ class StageReport(NamedTuple):
 
     beta: Floats
     log_marginal_likelihood: Floats
-    effective_share: Floats
+    relative_ess: Floats
     accept_rate: Floats
 
 
@@ -138,17 +136,17 @@ class Chains:
         """Go through the stages, reporting after each."""
         beta, log_evidence = 0.0, np.zeros(self.n_chains)
         for stage in self.plan.stages:
-            weights, increment = reweight(self.particles.gain.reshape(self.n_chains, -1), stage.beta - beta)
+            weights, increment = reweight(self.particles.log_ratio.reshape(self.n_chains, -1), stage.beta - beta)
             beta, log_evidence = stage.beta, log_evidence + increment
             seeds = self.particles.take(resample(weights, self.n_seeds, self.rng))
-            walk = Walk(self.plan.path, seeds, beta, stage.reference, self.rng)
+            walk = Walk(self.plan.path, seeds, beta, stage.proposal, self.rng)
             snapshots, moved = [], []
             for _ in range(SNAPSHOTS):
                 moved += [walk.move(stage.step)[0] for _ in range(stage.moves_per_snapshot)]
                 snapshots.append(walk.particles)
             self.particles = Particles.interleave(snapshots)
             accept_rate = np.mean(moved, axis=0).reshape(self.n_chains, -1).mean(axis=1)
-            yield StageReport(np.full(self.n_chains, beta), log_evidence, effective_share(weights), accept_rate)
+            yield StageReport(np.full(self.n_chains, beta), log_evidence, relative_ess(weights), accept_rate)
 
     def draws(self, n: int) -> Floats:
         """`n` of each chain's particles, (chains, n, dim), evenly spread over its seeds."""

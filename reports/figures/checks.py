@@ -9,7 +9,7 @@ from matplotlib.figure import FigureBase
 from scipy import stats
 
 from gestaltzoo.comparisons.calibration import Calibration
-from gestaltzoo.comparisons.diagnostics import Diagnosis, mean_ranks
+from gestaltzoo.comparisons.diagnostics import Diagnosis, ess_name, mean_ranks
 from gestaltzoo.comparisons.replicates import STATISTICS, statistics
 from gestaltzoo.displays.types import Floats
 from gestaltzoo.reports.drawing import draw_display
@@ -51,7 +51,7 @@ def _ranks(quantities: xr.DataArray) -> Panel:
 
 def schedule(stages: xr.Dataset) -> Panel:
     def draw(figure: FigureBase) -> None:
-        titles = {"beta": "way to the posterior", "effective_share": "effective particles", "accept_rate": "acceptance"}
+        titles = {"beta": "way to the posterior", ess_name(stages): "relative ESS", "accept_rate": "acceptance"}
         titles = {name: title for name, title in titles.items() if name in stages}
         *row, last = figure.subplots(1, len(titles) + 1)
         for axes, (name, title) in zip(row, titles.items(), strict=True):

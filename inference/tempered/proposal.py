@@ -16,10 +16,10 @@ type Layout = list[Ints]
 """The coordinates of a particle, split into blocks. Each entry is (copies, d): blocks that can swap places."""
 
 
-class Reference(NamedTuple):
+class Proposal(NamedTuple):
     """Independent blocks, each from a mixture of t distributions.
 
-    Exchangeable blocks share one mixture, so the reference has every relabelling of whatever it has learnt.
+    Exchangeable blocks share one mixture, so the proposal has every relabelling of whatever it has learnt.
     """
 
     layout: Layout
@@ -31,10 +31,10 @@ class Reference(NamedTuple):
         layout: Layout,
         particles: Floats,
         rng: np.random.Generator,
-        start: "Reference | None" = None,
+        start: "Proposal | None" = None,
         most: int = MOST_COMPONENTS,
         rounds: int = 1,
-    ) -> "Reference":
+    ) -> "Proposal":
         """Fit equally weighted particles (n, dim), with as many components, up to `most`, as they can support."""
         mixtures = []
         for i, blocks in enumerate(layout):
@@ -49,15 +49,15 @@ class Reference(NamedTuple):
         return cls(layout, mixtures)
 
     @classmethod
-    def blend(cls, references: list["Reference"], shares: list[float]) -> "Reference":
-        """The reference whose blocks come from each of `references` in the given share."""
-        by_block = zip(*(reference.mixtures for reference in references), strict=True)
-        return cls(references[0].layout, [mixture.blend(list(mixtures), shares) for mixtures in by_block])
+    def blend(cls, proposals: list["Proposal"], shares: list[float]) -> "Proposal":
+        """The proposal whose blocks come from each of `proposals` in the given share."""
+        by_block = zip(*(proposal.mixtures for proposal in proposals), strict=True)
+        return cls(proposals[0].layout, [mixture.blend(list(mixtures), shares) for mixtures in by_block])
 
-    def widened(self, by: float) -> "Reference":
+    def widened(self, by: float) -> "Proposal":
         """The same, with every component `by` times as wide."""
         wider = [each._replace(factors=each.factors * by, whiteners=each.whiteners / by) for each in self.mixtures]
-        return Reference(self.layout, wider)
+        return Proposal(self.layout, wider)
 
     @property
     def blocks(self) -> list[tuple[Mixture, Ints]]:
