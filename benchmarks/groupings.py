@@ -13,6 +13,7 @@ from timing import cpu_seconds, shown, timed
 import gestaltzoo as gz
 
 QUIET = {"progressbar": False, "cores": 1}
+LONG = {"chains": 32, "particles": 4000}
 SEED = int(os.environ.get("SEED", 2027))
 KINDS = {"apart": (2, 4, 6, 10), "overlapping": (2, 4, 3, 5), "15 clusters": (15, 15, 6, 12)}
 """The fewest and most clusters, and the least and greatest distance to a neighbour, in sds."""
@@ -106,6 +107,23 @@ def exact() -> Iterator[str]:
         yield f"{name}, {particles} particles: {_coverage(gaps[abs(gaps) > 1e-9], errors[abs(gaps) > 1e-9])}"
 
 
+def longer() -> Iterator[str]:
+    """Default runs against one of 32 chains and 4,000 particles, at 30 and 60 dots. Unreliable runs are left out."""
+    rng = np.random.default_rng(SEED + 4)
+    for kind in KINDS:
+        found = []
+        for n in (30, 60) * 6:
+            dots = display(kind, n, rng)
+            for call in (partial(gz.count, dots, k_max=4), partial(gz.group, dots, draws=100)):
+                long, *runs = (call(random_seed=rng, **QUIET, **each) for each in [LONG, *[{}] * 6])
+                long, runs = getattr(long, "evidences", [long])[-1], [getattr(r, "evidences", [r])[-1] for r in runs]
+                found += [(r.log_evidence - long.log_evidence, np.hypot(r.se, long.se), r.reliable) for r in runs]
+        gaps, errors, reliable = np.array(found).T
+        kept = reliable > 0
+        coverage, worst = _coverage(gaps[kept], errors[kept]), abs(gaps[kept]).max()
+        yield f"{kind}: {coverage}, {worst:.2f} nats; {kept.mean():.0%} reliable"
+
+
 def tempered() -> Iterator[str]:
     """Against SMC on the PyMC model, at 30 to 3,000 dots."""
     rng, found = np.random.default_rng(SEED + 3), []
@@ -119,7 +137,7 @@ def tempered() -> Iterator[str]:
     yield f"{_coverage(gaps, errors)}; both reliable on {reliable.sum():.0f}"
 
 
-CHECKS = {check.__name__: check for check in (count, calls, exact, tempered)}
+CHECKS = {check.__name__: check for check in (count, calls, exact, longer, tempered)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or CHECKS:

@@ -117,7 +117,8 @@ def pool_chains(log_evidences: Floats, least_se: float = 0.0) -> Estimate:
     se = math.nan
     if n > 1:
         without_one = np.logaddexp.reduce(np.where(np.eye(n, dtype=bool), -np.inf, log_evidences), axis=1)
-        se = max(float(without_one.std() * math.sqrt(n - 1) * widening(n)), least_se)
+        spread = without_one.std() if without_one.min() > -np.inf else math.inf  # one chain has it all
+        se = max(float(spread * math.sqrt(n - 1) * widening(n)), least_se)
     doubts = []
     if n < FEWEST_CHAINS:
         doubts.append(f"{n} chains are too few to estimate the error; use at least {FEWEST_CHAINS}.")

@@ -9,6 +9,7 @@ from scipy import stats
 import gestaltzoo as gz
 from gestaltzoo.displays.labels import renumber
 from gestaltzoo.inference.collapsed.chain import Chains
+from gestaltzoo.inference.collapsed.resampling import threshold
 from gestaltzoo.inference.groupings.scores import Scores
 from gestaltzoo.inference.groupings.sweeps import gibbs_sweep
 
@@ -140,3 +141,16 @@ def test_a_hypothesis_on_the_number_of_groups_past_the_exact_limit():
     named, whole = gz.compare_hypotheses(dots, {"two": 2, "three": 3}, random_seed=0), gz.group(dots, random_seed=1)
     errors = np.hypot(named.se, whole.se + (whole.p_k_se / whole.p_k).sel(k=[2, 3]).to_numpy())
     assert (abs(named.log_joints - np.log(whole.probabilities[1:3]) - whole.log_evidence) < 4 * errors).all()
+
+
+@pytest.mark.parametrize("budget", [7, 8, 8 + 1e-9, 9])
+def test_copies_of_equal_weight_fill_a_budget(budget):
+    priorities = np.array([0.25] * 8 + [1e-30] * 8)
+    assert np.minimum(priorities / threshold(priorities, budget), 1).sum() == pytest.approx(min(budget, 8), abs=0.5)
+
+
+def test_no_chain_dies_out_on_a_large_display():
+    dots, _ = gz.blobs(4, 750, 7, random_seed=0)
+    evidence = gz.evidence(dots, k=4, collapsed=True, random_seed=0, **SMC)
+    assert evidence.reliable
+    assert evidence.se < 0.15

@@ -54,6 +54,7 @@ def test_pooled_error_covers_with_few_chains():
     estimates = [pool_chains(rng.normal(-0.02, 0.2, 8)) for _ in range(2000)]  # each chain is unbiased for 1
     assert np.mean([abs(each.log_evidence) < 2 * each.se for each in estimates]) == pytest.approx(0.954, abs=0.02)
     assert pool_chains(np.array([0.0] + [-8.0] * 15)).doubts
+    assert pool_chains(np.array([0.0] + [-np.inf] * 15)).se == np.inf
 
 
 def test_seed_repeats_a_run_on_any_number_of_cores():

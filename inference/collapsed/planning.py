@@ -28,7 +28,7 @@ UNPLANNED = 0.3  # the share of the particles for whichever stratum leads at the
 UNSETTLED = 3.0  # nats from the median chain to the best, past which a stratum's estimate says little
 OVERHEAD = 0.025  # microseconds for each child, besides its score
 SCORED = 0.2  # the share of the children whose score is not that of a group already met
-USUAL_EFFORT, MOST_EFFORT = 1e3, 4e4  # microseconds a dot: for the error that is wished, and for one that is reliable
+USUAL_EFFORT, MOST_EFFORT = 1e3, 4e4  # microseconds a dot: for the error that is wished, and for one fit to quote
 
 
 class Plan(NamedTuple):
@@ -120,7 +120,7 @@ def make_plan(
     n, by_count = len(bounds) - 1, targets.max(axis=0)
     allowed, likeliest = int(np.flatnonzero(by_count > -np.inf)[-1]), int((bounds + by_count).argmax())
     most = min(allowed, max(6, likeliest + 3 + likeliest // 4))
-    size = min(_first_size(n), max(particles // 3, FEWEST)) if particles else _first_size(n)
+    size = min(_first_size(n, len(targets)), max(particles // 3, FEWEST) if particles else n + 128)
     sizes, needs = dict[int, Ints](), dict[int, tuple[float, Ints]]()
     joints = targets + bounds  # greedy merges can lose about this much, so only a count further behind is passed over
     worth_a_look = (joints >= joints.max(axis=1, keepdims=True) - 10 - n / 5).any(axis=0) | (
@@ -149,16 +149,17 @@ def make_plan(
         size = math.ceil(size * min(max(factor / 3, 2), STEP))
 
 
-def _first_size(n_dots: int) -> int:
+def _first_size(n_dots: int, n_targets: int) -> int:
     """The first pilot's particles. Where the run stands in for the exact sum, its error should not matter."""
-    return 128 if n_dots <= SUMMABLE else min(max(n_dots // 4, FEWEST_PARTICLES), 64)
+    return 128 if n_dots <= SUMMABLE else min(max(n_dots // 4, FEWEST_PARTICLES, 32 // n_targets), 64)
 
 
 def _growth(survey: Survey, pooling: float, target_se: float | None, microseconds: float, n_dots: int) -> float:
     """By what factor the pilot's particles must grow. At the present size, the run would take `microseconds`.
 
-    The usual error is pursued while that is quick. One that is fit to quote is pursued for much longer, as is a
-    `target_se`. An evidence that is far behind its rivals needs only to be reliable.
+    The usual error is pursued while that is quick, and on a small display for as long as on 300 dots. One that is fit
+    to quote is pursued for much longer, as is a `target_se`. An evidence that is far behind its rivals needs only
+    to be reliable.
     """
     errors, wished = survey.errors * pooling, target_se or usual_se(n_dots)
     fit = target_se or min(3 * wished, QUOTABLE_SE)
@@ -166,7 +167,7 @@ def _growth(survey: Survey, pooling: float, target_se: float | None, microsecond
     needed = math.inf if len(survey.unsettled) and fit <= LARGEST_SE else shortfall ** (1 / RATE)
     return float(
         max(
-            min((errors.max() / wished) ** (1 / RATE), USUAL_EFFORT * n_dots / microseconds),
+            min((errors.max() / wished) ** (1 / RATE), USUAL_EFFORT * max(n_dots, 300) / microseconds),
             min(needed, MOST_EFFORT * n_dots / microseconds),
         )
     )

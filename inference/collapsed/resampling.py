@@ -42,7 +42,9 @@ def threshold(priorities: Floats, budget: float) -> float:
         for i in range(len(priorities)):
             n_heavy += priorities[i] >= found
             light += priorities[i] * (priorities[i] < found)
-        before, found = found, max(light / max(budget - n_heavy, 1e-300), LIGHTEST / budget**2)
+        if n_heavy >= budget:  # copies of equal weight can fill the budget exactly
+            break
+        before, found = found, max(light / (budget - n_heavy), LIGHTEST / budget**2)
         if found > 0.95 * before:
             break
     return found
