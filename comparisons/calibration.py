@@ -23,6 +23,7 @@ from gestaltzoo.inference.results.tables import Section, Table
 from gestaltzoo.inference.running.pool import in_parallel
 from gestaltzoo.inference.running.run import Run
 from gestaltzoo.inference.tempered.route import model_of
+from gestaltzoo.inference.tree.regrowing import regrown_tree
 from gestaltzoo.models.contract import ObjectClass, with_model
 from gestaltzoo.models.priors.contract import GroupingPrior
 from gestaltzoo.models.priors.processes import as_prior
@@ -188,7 +189,8 @@ def _rank_parameters(objects: ObjectClass, task: tuple[Floats, dict[str, Floats]
 def _rank_grouping(objects: ObjectClass, prior: GroupingPrior, task: tuple[Floats, Ints, int]) -> dict[str, float]:
     (dots, labels, seed), rng = task, np.random.default_rng((task[2], 1))
     problem = Problem(dots, objects)
-    draws = draws_of(problem, prior, Run(seed, False, 1, {"chains": 10, "draws": DRAWS // 10}))
+    guide = regrown_tree(problem, prior, "all")  # simulated parts lie on no outline, so they have no neighbours
+    draws = draws_of(problem, prior, Run(seed, False, 1, {"chains": 10, "draws": DRAWS // 10}), guide)
     groupings = np.vstack((labels, draws))
     quantities = {
         "number of groups": groupings.max(axis=1),

@@ -57,6 +57,10 @@ def test_sampler_over_groupings_is_calibrated(kind):
     assert gz.calibrate(kind(kappa=0.2), 6, 100, alpha=1.0, random_seed=0, cores=1).passed
 
 
+def test_groupings_of_simulated_parts_are_calibrated():
+    assert gz.calibrate(gz.Part(), 5, 20, alpha=1.0, random_seed=0, cores=1).passed
+
+
 def test_a_wrong_prior_on_groups_fails_calibration():
     result = gz.calibrate(
         gz.Circular(kappa=0.2), 6, 100, alpha=1.0, truth=gz.Circular(kappa=0.002), random_seed=0, cores=1

@@ -19,6 +19,7 @@ from gestaltzoo.inference.results.evidence import Count, Evidence
 from gestaltzoo.inference.results.grouping import Grouping
 from gestaltzoo.inference.running.run import Run
 from gestaltzoo.inference.tree.regrowing import guide_tree
+from gestaltzoo.inference.tree.tree import Tree
 from gestaltzoo.models.priors.contract import GroupingPrior, log_rising
 from gestaltzoo.models.priors.finite import FiniteMixtures, by_components
 
@@ -58,10 +59,10 @@ def _trace(problem: Problem, population: Population, prior: GroupingPrior, draws
     return as_datatree(problem, sample.labels[..., problem.places], prior, sample.stages, population.seed)
 
 
-def draws_of(problem: Problem, prior: GroupingPrior, run: Run) -> Ints:
+def draws_of(problem: Problem, prior: GroupingPrior, run: Run, guide: Tree | None = None) -> Ints:
     """Groupings (m, N) from the posterior, and nothing else."""
     table = prior.table(problem.n)
-    population = run_sampler(problem, table.by_size, table.by_count[None], guide_tree(problem, prior), run)
+    population = run_sampler(problem, table.by_size, table.by_count[None], guide or guide_tree(problem, prior), run)
     labels = population.sample(table.by_count, run.options.get("draws", DRAWS)).labels
     return np.asarray(labels.reshape(-1, problem.n)[:, problem.places])
 
