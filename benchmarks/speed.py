@@ -181,7 +181,7 @@ def batch() -> Iterator[Row]:
         return time.perf_counter() - start, int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
 
     with tempfile.TemporaryDirectory() as folder:
-        for n in (10, 100, 10_000, 100_000):
+        for n in (10, 3000, 10_000, 100_000):
             with open(f"{folder}/{n}.csv", "w") as file:
                 file.write("display,x,y\n")
                 for i in range(n):
@@ -189,8 +189,8 @@ def batch() -> Iterator[Row]:
                     file.writelines(f"{i},{x:.4f},{y:.4f}\n" for x, y in dots.tolist())
         command(folder, 10, 1)
         found = {(n, cores): command(folder, n, cores) for n in (10_000, 100_000) for cores in (1, 2)}
-        _, one, two = (command(folder, n, cores, "auto")[0] for n, cores in ((10, 1), (100, 1), (100, 2)))
-    yield speedup("count by default, 100 displays, 2 cores", two, "1 core", one, 1.7)
+        _, one, two = (command(folder, n, cores, "auto")[0] for n, cores in ((10, 1), (3000, 1), (3000, 2)))
+    yield speedup("count by default, 3,000 displays, 2 cores", two, "1 core", one, 1.7)
     for n in (10_000, 100_000):
         yield speedup(f"count by BIC, {n:,} displays, 2 cores", found[n, 2][0], "1 core", found[n, 1][0], 1.7)
     (small, little), (large, much) = found[10_000, 2], found[100_000, 2]

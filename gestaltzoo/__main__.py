@@ -9,7 +9,7 @@ import sys
 
 def main() -> None:
     # A short run is mostly imports. These settings, which suit a process of our own, take a third off it.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")

@@ -10,7 +10,7 @@ from pathlib import Path
 # Installed, the folders lie inside the package. In a clone they lie beside it.
 FOLDERS = Path(__file__).parents[1]
 PACKAGE = Path(sys.modules["gestaltzoo"].__path__[0])
-MENTION = re.compile(rb"\bgestaltzoo((?:\.\w+)+)")
+MENTION = re.compile(rb"gestaltzoo((?:\.\w+)+)")
 
 
 @cache
@@ -32,25 +32,26 @@ def package_key() -> str:
 
 
 @cache
-def _source(path: Path) -> bytes:
-    return path.read_bytes()
+def _digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
 
 
 def _key(paths: Iterable[Path]) -> str:
-    return hashlib.sha256(b"".join(sorted(hashlib.sha256(_source(path)).digest() for path in paths))).hexdigest()[:16]
+    return hashlib.sha256(b"".join(sorted(map(_digest, paths)))).hexdigest()[:16]
 
 
 @cache
 def _imported(path: Path) -> frozenset[Path]:
-    """The files that a source names. Imports are absolute, by a lint rule, and a folder stands for all its files."""
-    files: set[Path] = set()
-    for mention in set(MENTION.findall(_source(path))):
-        place = FOLDERS
-        for name in mention.decode().split(".")[1:]:
-            if (place / f"{name}.py").is_file():
-                files.add(place / f"{name}.py")
-                break
-            place /= name
-        else:
-            files.update(place.rglob("*.py"))
-    return frozenset(files)
+    """The files that a source names. Imports are absolute, by a lint rule."""
+    return frozenset[Path]().union(*map(_named, MENTION.findall(path.read_bytes())))
+
+
+@cache
+def _named(mention: bytes) -> frozenset[Path]:
+    """A folder stands for all its files."""
+    place = FOLDERS
+    for name in mention.decode().split(".")[1:]:
+        if (file := place / f"{name}.py").is_file():
+            return frozenset([file])
+        place /= name
+    return frozenset(place.rglob("*.py"))
