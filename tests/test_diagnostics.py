@@ -57,6 +57,13 @@ def test_sampler_over_groupings_is_calibrated(kind):
     assert gz.calibrate(kind(kappa=0.2), 6, 100, alpha=1.0, random_seed=0, cores=1).passed
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_one_grouping_has_one_log_joint_in_every_chain(seed):
+    grouping = gz.group(gz.blobs(3, 20, 6, random_seed=seed)[0], random_seed=0)
+    joints = grouping.idata["posterior"]["log_joint"].values
+    assert len(np.unique(joints[joints > joints.max() - 1e-9])) == 1
+
+
 def test_groupings_of_simulated_parts_are_calibrated():
     assert gz.calibrate(gz.Part(), 5, 20, alpha=1.0, random_seed=0, cores=1).passed
 

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import entr
 
-from gestaltzoo.displays.labels import group_sizes
+from gestaltzoo.displays.labels import group_sizes, renumber
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.inference.groupings.predictive import log_conditionals
 from gestaltzoo.inference.groupings.sweeps import distinct_rows, log_joints
@@ -38,7 +38,9 @@ def as_datatree(
     """
     shape, flat = draws.shape[:2], draws.reshape(-1, problem.n)
     distinct, which = distinct_rows(flat)
-    sizes = group_sizes(distinct)
+    # One grouping must give the same bits in every chain, however it is labelled, or R-hat would rank the rounding.
+    distinct = np.array([renumber(each) for each in distinct])
+    sizes = np.sort(group_sizes(distinct))
     quantities = {
         "n_groups": np.count_nonzero(sizes, axis=1),
         "largest_group": sizes.max(axis=1),

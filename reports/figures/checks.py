@@ -52,8 +52,8 @@ def _ranks(quantities: xr.DataArray) -> Panel:
 def schedule(stages: xr.Dataset) -> Panel:
     def draw(figure: FigureBase) -> None:
         titles = {"beta": "way to the posterior", ess_name(stages): "relative ESS", "accept_rate": "acceptance"}
-        titles = {name: title for name, title in titles.items() if name in stages}
-        *row, last = figure.subplots(1, len(titles) + 1)
+        titles = {name: title for name, title in titles.items() if name in stages and stages.sizes["stage"] > 1}
+        *row, last = figure.subplots(1, len(titles) + 1, squeeze=False)[0]
         for axes, (name, title) in zip(row, titles.items(), strict=True):
             axes.plot(np.arange(1, stages.sizes["stage"] + 1), stages[name].T, marker=".", markersize=3, **FAINT)
             axes.set(title=title, xlabel="stage", ylim=(-0.03, 1.03))
@@ -63,7 +63,7 @@ def schedule(stages: xr.Dataset) -> Panel:
         last.axhline(0, color="#999999", linewidth=0.8)
         last.set(title="log evidence less pooled", xlabel="chain")
 
-    return Panel("Each chain's stages on the way to the posterior, and its evidence.", draw, 2.4)
+    return Panel("Each chain's evidence, and its stages on the way to the posterior if it had several.", draw, 2.4)
 
 
 def _predictive(points: Floats, replicates: Floats) -> Panel:
