@@ -84,7 +84,7 @@ def count(
             found = Count.of([*found.evidences, *engine.components(problem, [reach], run).evidences], engine.method)
         else:
             found = engine.components(problem, range(1, reach + 1), run)
-    found = found.up_to(USUAL_K_MAX if found.k <= USUAL_K_MAX else found.k + 1)
+    found = found.up_to(_k_max_for(found.k))
     if found.k == LARGEST_DEFAULT_K_MAX < problem.n:
         return replace(found, notes=(*found.notes, f"K = {found.k} is the largest tried; raise k_max, or use group."))
     return found
@@ -95,4 +95,8 @@ def usual_k_max(problem: Problem) -> int:
     neighbors = "all" if problem.n <= 500 and not problem.scores.data.needs_members else "delaunay"
     limit = min(problem.n, LARGEST_DEFAULT_K_MAX)
     best = int(Tree.build(problem, neighbors=neighbors).component_evidences(limit).argmax()) + 1
-    return min(USUAL_K_MAX if best <= USUAL_K_MAX else best + 1, limit)
+    return min(_k_max_for(best), limit)
+
+
+def _k_max_for(best: int) -> int:
+    return USUAL_K_MAX if best <= USUAL_K_MAX else best + 1

@@ -9,26 +9,20 @@ import numpy as np
 from gestaltzoo.displays.checks import InputError
 from gestaltzoo.displays.types import Floats
 from gestaltzoo.models.contract import Tensor
+from gestaltzoo.models.priors.contract import Hyperprior, describe
 
 GRID = 2001
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Concentration:
+class Concentration(Hyperprior[Floats]):
     """Values of alpha (G,), evenly spaced in their logarithm, with their log prior masses."""
-
-    values: Floats
-    log_masses: Floats
-    description: str
-
-    def __repr__(self) -> str:
-        return self.description
 
     @classmethod
     def of(cls, alpha: Any) -> "Concentration | None":
         """From a frozen SciPy distribution, or a PyMC one such as `pm.Gamma.dist(2, 4)`. None for anything else."""
         if hasattr(alpha, "logpdf") and hasattr(alpha, "dist"):
-            return cls._on_grid(alpha.logpdf, f"{alpha.dist.name}{alpha.args}{alpha.kwds or ''}")
+            return cls._on_grid(alpha.logpdf, describe(alpha))
         if getattr(alpha, "owner", None) is not None and alpha.ndim == 0:
             import pymc as pm
 

@@ -1,6 +1,7 @@
 """What a prior on groupings is. A grouping of N dots into j groups of sizes n₁..nⱼ has probability V(j)·Π w(nᵢ)."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +61,30 @@ class GroupingPrior(ABC):
     def hyperparameters(self, n_dots: int, counts: Ints, rng: np.random.Generator) -> dict[str, Floats]:
         """A posterior draw of each of its own unknowns, by name, for each grouping's number of groups."""
         return {}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hyperprior[Values: (Floats, Ints)]:
+    """The values (G,) that one of a prior's own unknowns may take, with their log prior masses."""
+
+    values: Values
+    log_masses: Floats
+    description: str
+
+    def __repr__(self) -> str:
+        return self.description
+
+
+def describe(frozen: Any) -> str:
+    """A frozen SciPy distribution, as it was written."""
+    return f"{frozen.dist.name}{frozen.args}{frozen.kwds or ''}"
+
+
+def stick_weights(left: Tensor) -> Tensor:
+    """Each object's weight, from what is left of the stick after each but the last."""
+    import pytensor.tensor as pt
+
+    return pt.concatenate([pt.ones(1), left]) - pt.concatenate([left, pt.zeros(1)])
 
 
 def log_rising(start: float, n: int) -> Floats:

@@ -22,21 +22,22 @@ from gestaltzoo.displays.labels import renumber
 from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.contract import Tensor
 from gestaltzoo.models.logs import log_total
-from gestaltzoo.models.priors.contract import GroupingPrior, PriorTable, drawn_by_count, log_rising
+from gestaltzoo.models.priors.contract import (
+    GroupingPrior,
+    Hyperprior,
+    PriorTable,
+    describe,
+    drawn_by_count,
+    log_rising,
+    stick_weights,
+)
 
 MOST_COMPONENTS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Components:
+class Components(Hyperprior[Ints]):
     """Numbers of components (G,), ascending, with their log prior masses."""
-
-    values: Ints
-    log_masses: Floats
-    description: str
-
-    def __repr__(self) -> str:
-        return self.description
 
     @classmethod
     def of(cls, k: Any) -> "Components":
@@ -51,7 +52,7 @@ class Components:
         elif isinstance(k, range) and len(k):
             log_masses, description = np.where([int(each) in k for each in values], -math.log(len(k)), -np.inf), repr(k)
         elif hasattr(k, "logpmf") and hasattr(k, "dist"):
-            log_masses, description = k.logpmf(values), f"{k.dist.name}{k.args}{k.kwds or ''}"
+            log_masses, description = k.logpmf(values), describe(k)
         else:
             raise InputError(
                 f"k must be a whole number up to {MOST_COMPONENTS:,}, a range, or a distribution such as "
@@ -122,8 +123,7 @@ class FiniteMixtures(GroupingPrior):
         # Each object takes a Beta(c, c·(objects after it)) share of what is left, and the last in use takes it all.
         after, concentration = used.sum() - np.arange(1, n_objects), pm.Data("concentration", self.concentration)
         shares = pm.Beta("break", concentration, concentration * pt.maximum(after, 1), dims="stick")
-        left = pt.cumprod(pt.switch(after > 0, 1 - shares, 0.0))
-        return pt.concatenate([pt.ones(1), left]) - pt.concatenate([left, pt.zeros(1)])
+        return stick_weights(pt.cumprod(pt.switch(after > 0, 1 - shares, 0.0)))
 
     def truncation_error(self, n_dots: int, n_objects: int) -> float:
         return float(np.exp(self.k.log_masses[self.k.values > n_objects]).sum())

@@ -20,7 +20,7 @@ from gestaltzoo.displays.types import Floats, Ints
 from gestaltzoo.models.contract import Tensor
 from gestaltzoo.models.logs import log_total
 from gestaltzoo.models.priors.concentration import Concentration
-from gestaltzoo.models.priors.contract import GroupingPrior, PriorTable, drawn_by_count, log_rising
+from gestaltzoo.models.priors.contract import GroupingPrior, PriorTable, drawn_by_count, log_rising, stick_weights
 
 ALPHA = 0.5
 MOST_DOTS = 20_000  # with a prior on alpha, which is integrated out for every number of groups
@@ -95,8 +95,7 @@ class PitmanYor(GroupingPrior):
             lengths = -pt.log1p(-shares)
         else:  # -log(1 - share) is then exponential, and this form stays finite however small alpha is
             lengths = pm.Exponential("break", 1.0, dims="stick") / alpha
-        left = pt.exp(-pt.cumsum(lengths))
-        return pt.concatenate([pt.ones(1), left]) - pt.concatenate([left, pt.zeros(1)])
+        return stick_weights(pt.exp(-pt.cumsum(lengths)))
 
     def truncation_error(self, n_dots: int, n_objects: int) -> float:
         """N times the stick that is expected to be left."""
