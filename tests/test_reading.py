@@ -398,3 +398,14 @@ def test_a_display_knows_its_file(write, monkeypatch):
     path = write(blocks("trial"))
     monkeypatch.chdir(path.parent)
     assert gz.read_many(path.name)["b"].source == gz.read(path.name, display="none").source == path
+
+
+def test_a_number_in_brackets_is_not_a_list(tmp_path):
+    (tmp_path / "d.csv").write_text("x,y\n(1.5),(2.25)\n3,(4.5)\n(0.125),6\n")
+    with pytest.raises(gz.InputError, match=r"line 2, x is '\(1.5\)'"):
+        gz.read_many(tmp_path / "d.csv")
+
+
+def test_a_no_break_space_does_not_split_a_display(tmp_path):
+    (tmp_path / "d.csv").write_text("display,x,y\na\xa0b,1,2\na b,3,4\nc\xa0d,5,6\n", encoding="utf-8")
+    assert {name: len(each) for name, each in gz.read_many(tmp_path / "d.csv").items()} == {"a b": 2, "c\xa0d": 1}

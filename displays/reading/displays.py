@@ -44,6 +44,7 @@ type Found = dict[str, Display | InputError]
 EXAMPLE = Path(__file__).parents[1] / "example.csv"
 OPTIONS = ("x", "y", "display", "keep", "repeats", "variable", "decimal")
 SUMMARY = re.compile(r"(grand )?(total|sum|mean|average)s?:?", re.I)
+WHICH = "which display it belongs to"
 LINE = "(line)"  # the key of a display that only its place in the file tells apart
 
 
@@ -189,15 +190,15 @@ def _with_item(table: Table, keys: list[int], *, is_listed: bool) -> list[int]:
 
 def _cut(table: Table, points: Floats, kept: dict[str, Column], keys: list[int], owners: Ints) -> Found:
     order, bounds = np.argsort(owners, kind="stable"), np.append(0, np.cumsum(np.bincount(owners)))
-    firsts, points = table.take(order[bounds[:-1]]), points[order]
+    firsts, points = order[bounds[:-1]], points[order]
     kept = {heading: values[order] for heading, values in kept.items()}
-    parts = {table.label(i): as_text(firsts.columns[i]).tolist() for i in keys}
+    parts = {table.label(i): table.naming(i, WHICH)[firsts].tolist() for i in keys}
     found: Found = {}
     for at, (start, end) in enumerate(pairwise(bounds.tolist())):
         named_by = {heading: values[at] for heading, values in parts.items()}
         if (name := "/".join(named_by.values()) or "1") in found:
             raise InputError("Two displays would have the same name, since / joins its parts; take / out of the names.")
-        named_by = {LINE: str(firsts.lines[at])} if ITEM in named_by else named_by
+        named_by = {LINE: str(table.lines[firsts[at]])} if ITEM in named_by else named_by
         columns = {heading: values[start:end] for heading, values in kept.items()}
         found[name] = Display(points[start:end], name, columns=columns, named_by=named_by)
     return found
@@ -205,7 +206,7 @@ def _cut(table: Table, points: Floats, kept: dict[str, Column], keys: list[int],
 
 def _owners(table: Table, keys: list[int]) -> Ints:
     """The number of each row's display."""
-    parts = [table.naming(i, "which display it belongs to") for i in keys]
+    parts = [table.naming(i, WHICH) for i in keys]
     return numbered(*parts) if keys else np.zeros(len(table), dtype=np.int64)
 
 

@@ -29,6 +29,8 @@ from gestaltzoo.displays.reading.table import (
     stacked,
 )
 
+BRACKETED = re.compile(r"\( *[\d.]+ *\)")  # how a spreadsheet may show a negative number; a tuple would have a comma
+
 
 def one_under_another(table: Table, pairs: list[Pair], options: Options) -> tuple[Table, int, int]:
     """The pairs that the options picked, which may end on different rows. A column `_pair` tells several apart."""
@@ -52,6 +54,7 @@ def one_under_another(table: Table, pairs: list[Pair], options: Options) -> tupl
 def holds_lists(table: Table, x: int, y: int, options: Options) -> bool:
     both = table.columns[x], table.columns[y]
     odd = [(row, cells[row]) for cells in both for row in np.flatnonzero(has(cells, ",", "[", "(")).tolist()]
+    odd = [(row, cell) for row, cell in odd if not BRACKETED.fullmatch(cell)]
     if x == y or any(cell.endswith(("]", ")")) or cell.count(",") > 1 for _, cell in odd):
         return x == y or bool(len(odd) * 2 > sum(map(np.count_nonzero, both)))
     commas = [(row, cell) for row, cell in odd if "," in cell]

@@ -89,6 +89,9 @@ class Table:
             row = unnamed.argmax()
             cause = f"{self.names[i] or self.label(i)!r} is {described(cells[row])}"
             raise InputError(f"{self.place(row).capitalize()} does not say {what}: {cause}.")
+        if has(cells, "\xa0").any():  # two names that differ by a no-break space look the same, and are
+            names, plain = set(cells.tolist()), np.strings.replace(cells, "\xa0", " ")
+            return np.where([each in names for each in plain.tolist()], plain, cells)
         return cells
 
 
